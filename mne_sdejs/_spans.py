@@ -1,0 +1,32 @@
+"""Arithmetic on spans of samples: arrays of [start, stop) rows."""
+
+import numpy as np
+
+
+def merge(spans: np.ndarray) -> np.ndarray:
+    """Sort spans and unite those that overlap. Those that only touch stay apart."""
+    merged: list[list[int]] = []
+    for start, stop in sorted(spans.tolist()):
+        if merged and start < merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], stop)
+        else:
+            merged.append([start, stop])
+    return np.array(merged, dtype=int).reshape(-1, 2)
+
+
+def complement(holes: np.ndarray, n_times: int) -> np.ndarray:
+    """Return the spans between ``holes``. An empty hole still makes a cut."""
+    spans = np.r_[0, merge(holes).ravel(), n_times].reshape(-1, 2)
+    return spans[spans[:, 0] < spans[:, 1]]
+
+
+def within(spans: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """Return the parts of sorted, disjoint ``spans`` from ``start`` to ``stop``."""
+    first = np.searchsorted(spans[:, 1], start, side="right")
+    last = np.searchsorted(spans[:, 0], stop)
+    return spans[first:last].clip(start, stop)
+
+
+def window_starts(start: int, stop: int, size: int, step: int) -> range:
+    """Return the first samples of the windows that fit in a span."""
+    return range(start, stop - size + 1, step)

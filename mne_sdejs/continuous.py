@@ -1,0 +1,295 @@
+"""Cut a recording into labelled windows, and turn predictions into annotations."""
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+import mne
+import numpy as np
+import pandas as pd
+
+from ._spans import complement, merge, window_starts, within
+
+# MNE marks joins with "BAD boundary" and "EDGE boundary", EEGLAB with "boundary".
+_BREAK = r"bad|edge|boundary$"
+# MNE rounds annotations to microseconds, and warns if one then outlasts the data.
+_END_MARGIN_SECONDS = 3e-6
+
+
+def make_labeled_epochs(
+    raw: mne.io.BaseRaw,
+    duration: float,
+    *,
+    overlap: float = 0.0,
+    labels: str | Sequence[str] | Mapping[str, str] | None = None,
+    background: str | None = None,
+    block_duration: float = 60.0,
+    on_missing: Literal["raise", "warn", "ignore"] = "warn",
+) -> mne.Epochs:
+    """Cut a recording's annotations into windows of equal length.
+
+    No window crosses a bad span, a join or the end of its annotation. Time
+    that has two different labels is left out.
+
+    Parameters
+    ----------
+    raw : mne.io.Raw
+        The annotated recording. If it is not preloaded, it stays on disk.
+    duration : float
+        The length of a window in seconds, rounded to whole samples.
+    overlap : float
+        The seconds that successive windows share.
+    labels : str | list of str | dict | None
+        The descriptions to use, or a mapping from description to label. By
+        default, all those that have a duration, except bad spans and joins.
+    background : str | None
+        A label for the time that no annotation covers, whether or not it is
+        among ``labels``. By default that time is left out.
+    block_duration : float
+        Background is grouped in blocks of at most this many seconds, or of one
+        window if that is longer.
+    on_missing : "raise" | "warn" | "ignore"
+        What to do if a description is not in the recording, or a label gets no
+        window. Getting no window at all is always an error.
+
+    Returns
+    -------
+    epochs : mne.Epochs
+        Not preloaded, in order of time, with no baseline correction. Event
+        codes count from 1 through the sorted labels, so the same ``labels`` and
+        ``background`` give the same codes in every recording. The metadata are
+        ``label``, ``onset`` (seconds from the first sample) and ``group``: the
+        annotation or block that the window came from. Annotations of one label
+        that overlap form one group, so groups never share a sample.
+    """
+    size, step = _window_samples(raw, duration, overlap)
+    if on_missing not in ("raise", "warn", "ignore"):
+        raise ValueError(
+            f"on_missing must be 'raise', 'warn' or 'ignore', got {on_missing!r}"
+        )
+    if not 0 < block_duration < np.inf:
+        raise ValueError(f"block_duration must be positive, got {block_duration}")
+    descriptions, spans, breaks = _read_annotations(raw)
+    label_of = _label_mapping(labels, descriptions)
+    span_labels = np.array([label_of.get(text) for text in descriptions], dtype=object)
+
+    groups = list(_event_windows(span_labels, spans, breaks, raw.n_times, size, step))
+    names = set(label_of.values())
+    if background is not None:
+        names.add(background)
+        free = complement(np.r_[spans, breaks], raw.n_times)
+        block = round(block_duration * raw.info["sfreq"])
+        groups += [(background, starts) for starts in _blocks(free, block, size, step)]
+    windows = pd.DataFrame(
+        sorted(
+            (start, label, group)
+            for group, (label, starts) in enumerate(groups)
+            for start in starts
+        ),
+        columns=["start", "label", "group"],
+    )
+
+    present = set(windows["label"])
+    missing = sorted((set(label_of) - set(descriptions)) | (names - present))
+    if windows.empty or (missing and on_missing != "ignore"):
+        message = (
+            f"No clean {duration:g} s window for {missing or 'any label'}; the "
+            f"annotations that have a duration are {sorted(set(descriptions))}"
+        )
+        if windows.empty or on_missing == "raise":
+            raise ValueError(message)
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+    event_id = {
+        name: code for code, name in enumerate(sorted(names), 1) if name in present
+    }
+    starts = windows.pop("start").to_numpy()
+    windows["group"] = pd.factorize(windows["group"])[0]
+    windows["onset"] = starts / raw.info["sfreq"]
+    codes = windows["label"].map(event_id).to_numpy()
+    return _lazy_epochs(raw, starts, size, codes, event_id=event_id, metadata=windows)
+
+
+def annotate(
+    raw: mne.io.BaseRaw,
+    model: Any,
+    duration: float,
+    *,
+    overlap: float = 0.0,
+    event_id: Mapping[str, int] | None = None,
+    background: str | None = None,
+) -> mne.Annotations:
+    """Run a fitted model along a recording, and merge its predictions.
+
+    Each moment takes the prediction of the window whose centre is nearest. Bad
+    spans, and stretches between them shorter than a window, get none.
+
+    Parameters
+    ----------
+    raw : mne.io.Raw
+        The recording, prepared like the one that the model was fitted on. It
+        is not changed, and if it is not preloaded, it stays on disk.
+    model : estimator
+        Its ``predict`` takes Epochs and gives one label or event code for each.
+    duration : float
+        The length in seconds of the windows that the model was fitted on.
+    overlap : float
+        The seconds that successive windows share. More gives finer timing.
+    event_id : dict | None
+        Names for predicted event codes: the training epochs' ``event_id``.
+    background : str | None
+        A label to leave out of the result.
+
+    Returns
+    -------
+    annotations : mne.Annotations
+        One for each run of equal predictions, for ``raw.set_annotations``.
+    """
+    size, step = _window_samples(raw, duration, overlap)
+    _, _, breaks = _read_annotations(raw)
+    # The last window of a stretch is moved back to end with it.
+    stretches = [
+        np.union1d(window_starts(start, stop, size, step), [stop - size])
+        for start, stop in complement(breaks, raw.n_times)
+        if stop - start >= size
+    ]
+    if not stretches:
+        raise ValueError(f"The recording has no clean {duration:g} s window")
+    starts = np.concatenate(stretches)
+    predicted = np.asarray(model.predict(_lazy_epochs(raw, starts, size)))
+    if predicted.shape != starts.shape:
+        raise ValueError(
+            f"model.predict must give one label for each of {len(starts)} windows, "
+            f"got shape {predicted.shape}"
+        )
+    names = _name_predictions(predicted, event_id)
+    splits = np.cumsum([len(stretch) for stretch in stretches])[:-1]
+    runs = [
+        run
+        for stretch, labels in zip(stretches, np.split(names, splits), strict=True)
+        for run in _runs(stretch, labels, size)
+        if run[2] != background
+    ]
+
+    sfreq, meas_date = raw.info["sfreq"], raw.info["meas_date"]
+    times = np.reshape([run[:2] for run in runs], (-1, 2)) / sfreq
+    onsets, ends = np.minimum(times, raw.n_times / sfreq - _END_MARGIN_SECONDS).T
+    # set_annotations counts from meas_date if given one, else from the first sample.
+    offset = 0.0 if meas_date is None else raw.first_time
+    return mne.Annotations(
+        onsets + offset, ends - onsets, [run[2] for run in runs], orig_time=meas_date
+    )
+
+
+def _window_samples(
+    raw: mne.io.BaseRaw, duration: float, overlap: float
+) -> tuple[int, int]:
+    """Return a window's size and the step between windows, in samples."""
+    sfreq = raw.info["sfreq"]
+    if not 1 <= duration * sfreq < np.inf:
+        raise ValueError(
+            f"duration must be finite and at least {1 / sfreq:g} s, got {duration}"
+        )
+    if not 0 <= overlap < duration:
+        raise ValueError(
+            f"overlap must be at least 0 and under {duration:g} s, got {overlap}"
+        )
+    return round(duration * sfreq), max(1, round((duration - overlap) * sfreq))
+
+
+def _read_annotations(raw: mne.io.BaseRaw) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """Return the descriptions and spans of lasting events, and the breaks' spans."""
+    annotations = raw.annotations
+    onsets = annotations.onset - raw.first_time
+    times = np.column_stack([onsets, onsets + np.nan_to_num(annotations.duration)])
+    spans = np.rint(times * raw.info["sfreq"]).clip(0, raw.n_times).astype(int)
+    descriptions = pd.Series(annotations.description.tolist(), dtype=object)
+    is_break = descriptions.str.match(_BREAK, case=False).to_numpy(dtype=bool)
+    is_event = ~is_break & (spans[:, 0] < spans[:, 1])
+    return descriptions[is_event].tolist(), spans[is_event], spans[is_break]
+
+
+def _label_mapping(
+    labels: str | Sequence[str] | Mapping[str, str] | None, descriptions: list[str]
+) -> dict[str, str]:
+    if isinstance(labels, Mapping):
+        return {str(text): str(label) for text, label in labels.items()}
+    if isinstance(labels, str):
+        labels = [labels]
+    return {
+        str(text): str(text) for text in (descriptions if labels is None else labels)
+    }
+
+
+def _event_windows(
+    labels: np.ndarray,
+    spans: np.ndarray,
+    breaks: np.ndarray,
+    n_times: int,
+    size: int,
+    step: int,
+) -> Iterator[tuple[str, list[int]]]:
+    """Yield each event's label and window starts. Spans labelled None are ignored."""
+    is_labeled = pd.notna(labels)
+    for label in set(labels[is_labeled]):
+        conflicts = spans[is_labeled & (labels != label)]
+        free = complement(np.r_[breaks, conflicts], n_times)
+        for event in merge(spans[labels == label]):
+            starts: list[int] = []
+            for start, stop in within(free, *event):
+                starts += window_starts(start, stop, size, step)
+            yield label, starts
+
+
+def _blocks(spans: np.ndarray, block: int, size: int, step: int) -> Iterator[range]:
+    """Yield the window starts of blocks that share no sample."""
+    # A whole number of steps wastes no samples between blocks.
+    length = size + max(0, block - size) // step * step
+    for start, stop in spans:
+        for first in range(start, stop, length):
+            yield window_starts(first, min(first + length, stop), size, step)
+
+
+def _lazy_epochs(
+    raw: mne.io.BaseRaw,
+    starts: np.ndarray,
+    size: int,
+    codes: np.ndarray | int = 1,
+    **options: Any,
+) -> mne.Epochs:
+    events = np.zeros((len(starts), 3), dtype=int)
+    events[:, 0] = starts + raw.first_samp
+    events[:, 2] = codes
+    # The windows avoid bad spans already. With nothing to reject, drop_bad
+    # settles the length without reading the recording.
+    return mne.Epochs(
+        raw,
+        events,
+        tmin=0.0,
+        tmax=(size - 1) / raw.info["sfreq"],
+        baseline=None,
+        reject_by_annotation=False,
+        verbose=False,
+        **options,
+    ).drop_bad(verbose=False)
+
+
+def _name_predictions(
+    predicted: np.ndarray, event_id: Mapping[str, int] | None
+) -> np.ndarray:
+    if event_id is None or not np.issubdtype(predicted.dtype, np.number):
+        return np.array([str(label) for label in predicted], dtype=object)
+    name_of = {code: name for name, code in event_id.items()}
+    if unnamed := sorted(set(predicted.tolist()) - set(name_of)):
+        raise ValueError(f"The model predicts {unnamed}, which event_id does not name")
+    return np.array([name_of[code] for code in predicted], dtype=object)
+
+
+def _runs(
+    starts: np.ndarray, labels: np.ndarray, size: int
+) -> Iterator[tuple[int, int, str]]:
+    """Yield the start, stop and label of each run of equally labelled windows."""
+    changes = np.flatnonzero(labels[1:] != labels[:-1]) + 1
+    halfway = (starts[changes - 1] + starts[changes] + size) // 2
+    edges = np.r_[starts[0], halfway, starts[-1] + size]
+    yield from zip(edges[:-1], edges[1:], labels[np.r_[0, changes]], strict=True)

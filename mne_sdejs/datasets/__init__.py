@@ -1,0 +1,6 @@
+"""The Bonn epilepsy recordings, and simulated EEG."""
+
+from . import bonn
+from ._simulate import simulate_epochs
+
+__all__ = ["bonn", "simulate_epochs"]

@@ -1,0 +1,68 @@
+"""Find epochs that are too alike to lie on both sides of a split."""
+
+from collections.abc import Sequence
+
+import mne
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+_PAIRS_PER_BLOCK = 2_000_000
+
+
+def group_correlated_epochs(
+    epochs: mne.BaseEpochs,
+    threshold: float = 0.6,
+    *,
+    picks: str | Sequence[str] | Sequence[int] = "data",
+) -> np.ndarray:
+    """Group epochs that are linked by a chain of strong correlations.
+
+    Copies, and channels recorded at the same moment, inflate a score when
+    cross-validation separates them. Pass the result as its ``groups``.
+
+    Parameters
+    ----------
+    epochs : mne.Epochs
+        The epochs. Their samples are read into memory.
+    threshold : float
+        Two epochs are linked when the absolute value of their zero-lag Pearson
+        correlation exceeds this. With several channels, the correlation is the
+        mean over channels, each paired with itself.
+    picks : str | list of str | list of int
+        The channels to compare. By default, the good data channels.
+
+    Returns
+    -------
+    groups : ndarray of int, shape (n_epochs,)
+        Group numbers from 0, in order of first appearance.
+    """
+    if not 0 < threshold < 1:
+        raise ValueError(f"threshold must lie between 0 and 1, got {threshold}")
+    rows = _unit_rows(epochs.get_data(picks=picks))
+    n_epochs = len(rows)
+    groups = np.arange(n_epochs)
+    block = max(1, _PAIRS_PER_BLOCK // n_epochs)
+    for start in range(0, n_epochs, block):
+        correlation = rows[start : start + block] @ rows[start:].T
+        first, second = np.nonzero(np.abs(correlation) > threshold)
+        links = coo_array(
+            (np.ones(len(first)), (groups[start + first], groups[start + second])),
+            shape=(n_epochs, n_epochs),
+        )
+        groups = connected_components(links, directed=False)[1][groups]
+    return groups.astype(int)
+
+
+def _unit_rows(data: np.ndarray) -> np.ndarray:
+    """Turn ``data``, in place, into rows whose dot products are correlations."""
+    finite = np.isfinite(data).all(axis=(1, 2))
+    if not finite.all():
+        raise ValueError(f"Epoch {finite.argmin()} holds NaN or infinite values")
+    # Without this, a flat channel keeps the rounding error of its mean.
+    data -= data[..., :1].copy()
+    data -= data.mean(axis=-1, keepdims=True)
+    energy = np.einsum("ect,ect->ec", data, data)
+    norm = np.sqrt(energy * np.count_nonzero(energy, axis=1, keepdims=True))
+    data /= np.where(norm > 0, norm, 1)[..., np.newaxis]
+    return data.reshape(len(data), -1)
