@@ -228,7 +228,7 @@ def _event_windows(
     n_times: int,
     size: int,
     step: int,
-) -> Iterator[tuple[str, list[int]]]:
+) -> Iterator[tuple[str, Sequence[int]]]:
     """Yield each event's label and window starts. Spans labelled None are ignored."""
     is_labeled = pd.notna(labels)
     for label in set(labels[is_labeled]):

@@ -61,11 +61,11 @@ def _split(text: str) -> tuple[list[str], Rows]:
         reader = csv.reader(
             io.StringIO(text), delimiter=delimiter, skipinitialspace=True
         )
-        rows = ([cell.strip() for cell in row] for row in reader)
-        for row in rows:
+        rows = ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
+        for _, row in rows:
             header = [cell.lower() for cell in row]
             if {"file", "label"} <= set(header):
-                return header, {reader.line_num: row for row in rows if any(row)}
+                return header, {line: row for line, row in rows if any(row)}
     raise ValueError(
         "no header names the columns 'file' and 'label', separated by a comma, "
         "semicolon, tab or bar"
