@@ -1,0 +1,16 @@
+"""The one way in which loops are compiled: on first use, and cached on disk."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def jit(function: Function) -> Function:
+    """Compile a loop. Sums may be reordered, but NaN and inf keep their meaning."""
+    compile_ = njit(
+        cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"}
+    )
+    return cast(Function, compile_(function))

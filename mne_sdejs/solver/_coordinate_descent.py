@@ -1,0 +1,82 @@
+"""Smooth layers, with a ridge term and Huber's loss, by block coordinate descent.
+
+In random order, the sweeps needed depend on the ridge and not on how correlated
+the columns are. Time and memory are linear in the size of X.
+"""
+
+import numpy as np
+
+from .._jit import jit
+from .._typing import Array
+from ._cones import norms
+from ._problem import L21Solution, Problem, relative_gap
+
+
+def solve_smooth(
+    problem: Problem, tol: float, max_iter: int, start: L21Solution | None
+) -> L21Solution:
+    """Solve a problem whose ``ridge`` and ``huber`` are positive."""
+    columns = np.ascontiguousarray(problem.X.T)
+    primal, _ = problem.starting_point(start)
+    coef, intercept, residual, value = primal
+    rng = np.random.default_rng(0)
+    for n_iter in range(1, max_iter + 1):
+        # Reweighted squares lie above Huber's loss and touch it at this residual.
+        weights = problem.weights / np.maximum(norms(residual), problem.huber)
+        order = rng.permutation(len(columns))
+        _sweep(columns, order, weights, problem.theta, problem.ridge, coef, residual)
+        if problem.fit_intercept:
+            _recentre(problem.weights, problem.huber, intercept, residual)
+        primal = problem.primal(coef, intercept, residual)
+        # The bound costs a pass over X, so it waits until progress has slowed.
+        if value - primal.value <= 10 * tol * value or n_iter == max_iter:
+            dual = problem.dual(problem.loss_gradient(residual))
+            if relative_gap(primal.value, dual.value) <= tol:
+                break
+        value = primal.value
+    return problem.solution(primal, dual, n_iter)
+
+
+@jit
+def _sweep(
+    columns: Array,
+    order: Array,
+    weights: Array,
+    theta: float,
+    ridge: float,
+    coef: Array,
+    residual: Array,
+) -> None:
+    n_targets, n_samples = residual.shape
+    weighted, goal = np.empty(n_samples), np.empty(n_targets)
+    for feature in order:
+        x = columns[feature]
+        curvature = size = 0.0
+        for i in range(n_samples):
+            weighted[i] = weights[i] * x[i]
+            curvature += weighted[i] * x[i]
+        for target in range(n_targets):
+            total, errors = 0.0, residual[target]
+            for i in range(n_samples):
+                total += weighted[i] * errors[i]
+            goal[target] = total + curvature * coef[target, feature]
+            size += goal[target] ** 2
+        size = np.sqrt(size)
+        shrink = (1 - theta / size) / (curvature + ridge) if size > theta else 0.0
+        for target in range(n_targets):
+            change, errors = (
+                shrink * goal[target] - coef[target, feature],
+                residual[target],
+            )
+            if change != 0:
+                coef[target, feature] = shrink * goal[target]
+                for i in range(n_samples):
+                    errors[i] -= change * x[i]
+
+
+def _recentre(weights: Array, huber: float, intercept: Array, residual: Array) -> None:
+    for _ in range(2):
+        shares = weights / np.maximum(norms(residual), huber)
+        change = np.einsum("ij,j->i", residual, shares) / shares.sum()
+        intercept += change
+        residual -= change[:, None]
