@@ -1,5 +1,6 @@
 """Cut a recording into labelled windows, and turn predictions into annotations."""
 
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
@@ -70,7 +71,7 @@ def make_labeled_epochs(
     if not 0 < block_duration < np.inf:
         raise ValueError(f"block_duration must be positive, got {block_duration}")
     descriptions, spans, breaks = _read_annotations(raw)
-    label_of = _label_mapping(labels, descriptions)
+    label_of = label_mapping(labels, descriptions)
     span_labels = np.array([label_of.get(text) for text in descriptions], dtype=object)
 
     groups = list(_event_windows(span_labels, spans, breaks, raw.n_times, size, step))
@@ -181,6 +182,12 @@ def annotate(
     )
 
 
+def find_breaks(annotations: mne.Annotations) -> np.ndarray:
+    """Tell which annotations mark a bad span or a join."""
+    found = [re.match(_BREAK, text, re.IGNORECASE) for text in annotations.description]
+    return np.array([match is not None for match in found], dtype=bool)
+
+
 def _window_samples(
     raw: mne.io.BaseRaw, duration: float, overlap: float
 ) -> tuple[int, int]:
@@ -204,14 +211,15 @@ def _read_annotations(raw: mne.io.BaseRaw) -> tuple[list[str], np.ndarray, np.nd
     times = np.column_stack([onsets, onsets + np.nan_to_num(annotations.duration)])
     spans = np.rint(times * raw.info["sfreq"]).clip(0, raw.n_times).astype(int)
     descriptions = pd.Series(annotations.description.tolist(), dtype=object)
-    is_break = descriptions.str.match(_BREAK, case=False).to_numpy(dtype=bool)
+    is_break = find_breaks(annotations)
     is_event = ~is_break & (spans[:, 0] < spans[:, 1])
     return descriptions[is_event].tolist(), spans[is_event], spans[is_break]
 
 
-def _label_mapping(
+def label_mapping(
     labels: str | Sequence[str] | Mapping[str, str] | None, descriptions: list[str]
 ) -> dict[str, str]:
+    """Return the label of each chosen description; by default, each is its own."""
     if isinstance(labels, Mapping):
         return {str(text): str(label) for text, label in labels.items()}
     if isinstance(labels, str):

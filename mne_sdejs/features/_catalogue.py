@@ -1,0 +1,170 @@
+"""The list of features, and the choice among them by name."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from . import (
+    _autoregressive,
+    _connectivity,
+    _entropy,
+    _fractal,
+    _spectral,
+    _time,
+    _wavelet,
+)
+from ._batch import Batch, Columns, Feature
+
+FeatureChoice = str | Callable[..., Any]
+
+
+class Entry(NamedTuple):
+    """A feature that can be asked for by its name or its family."""
+
+    name: str
+    family: str
+    compute: Feature
+    default: bool
+
+    @property
+    def pairwise(self) -> bool:
+        return self.family == "connectivity"
+
+
+def _family(
+    name: str, default: Sequence[Feature] = (), on_request: Sequence[Feature] = ()
+) -> list[Entry]:
+    return [
+        Entry(feature.__name__, name, feature, feature in default)
+        for feature in (*default, *on_request)
+    ]
+
+
+CATALOGUE = [
+    *_family(
+        "wavelet",
+        [_wavelet.wavelet_packet, _wavelet.envelope_coupling],
+        on_request=[_wavelet.dwt],
+    ),
+    *_family(
+        "spectral",
+        [
+            _spectral.log_spectrum,
+            _spectral.band_power,
+            _spectral.spectral_edge,
+            _spectral.spectral_peak,
+            _spectral.spectral_entropy,
+            _spectral.spectral_slope,
+            _spectral.cepstrum,
+            _spectral.stft_variability,
+            _autoregressive.autoregressive,
+        ],
+    ),
+    *_family(
+        "time",
+        [
+            _time.amplitude,
+            _time.shape,
+            _time.quantiles,
+            _time.hjorth,
+            _time.line_length,
+            _time.zero_crossings,
+            _time.decorrelation_time,
+            _time.autocorrelation,
+            _time.increments,
+        ],
+    ),
+    *_family(
+        "complexity",
+        [
+            _entropy.ordinal_patterns,
+            _entropy.permutation_entropy,
+            _entropy.svd_entropy,
+            _fractal.higuchi,
+            _fractal.katz,
+            _fractal.petrosian,
+        ],
+        on_request=[
+            _entropy.sample_entropy,
+            _entropy.approximate_entropy,
+            _entropy.lempel_ziv,
+            _fractal.dfa,
+            _fractal.hurst,
+        ],
+    ),
+    *_family(
+        "connectivity",
+        on_request=[
+            _connectivity.correlation,
+            _connectivity.cross_correlation,
+            _connectivity.coherence,
+            _connectivity.phase_locking,
+        ],
+    ),
+]
+FAMILIES = list(dict.fromkeys(entry.family for entry in CATALOGUE))
+
+
+def list_features() -> pd.DataFrame:
+    """List every feature that `FeatureExtractor` knows.
+
+    Returns
+    -------
+    features : pandas.DataFrame
+        One row a feature, with its ``name``, its ``family``, whether it is in the
+        ``default`` bank, and a ``description``.
+    """
+    rows = [(e.name, e.family, e.default, e.compute.__doc__) for e in CATALOGUE]
+    return pd.DataFrame(rows, columns=["name", "family", "default", "description"])
+
+
+def choose(features: FeatureChoice | Sequence[FeatureChoice]) -> list[Entry]:
+    """Turn names, families and the user's functions into entries, each once."""
+    if isinstance(features, str) or callable(features):
+        features = [features]
+    chosen = [entry for choice in features for entry in _look_up(choice)]
+    return list(dict.fromkeys(chosen))
+
+
+def _look_up(choice: FeatureChoice) -> list[Entry]:
+    if callable(choice):
+        named = choice.func if isinstance(choice, partial) else choice
+        name = getattr(named, "__name__", type(named).__name__)
+        return [Entry(name, "custom", partial(_run_custom, choice, name), False)]
+    found = [
+        entry
+        for entry in CATALOGUE
+        if choice in (entry.name, entry.family)
+        or (choice == "default" and entry.default)
+    ]
+    if not found:
+        raise ValueError(
+            f"Unknown feature {choice!r}. Use 'default', a family "
+            f"({', '.join(FAMILIES)}), a function, or one of: "
+            f"{', '.join(entry.name for entry in CATALOGUE)}."
+        )
+    return found
+
+
+def _run_custom(
+    function: Callable[..., Any], name: str, batch: Batch
+) -> Iterator[Columns]:
+    result = function(batch.signals.copy(), batch.settings.sfreq)
+    parts = result.items() if isinstance(result, Mapping) else [(None, result)]
+    for key, part in parts:
+        values = np.asarray(part, dtype=float)
+        if values.ndim not in (1, 2) or len(values) != len(batch.signals):
+            raise ValueError(
+                f"Feature function {name!r} got {len(batch.signals)} signals and must "
+                f"return one row for each, but returned shape {values.shape}."
+            )
+        if not np.isfinite(values[~batch.flat]).all():
+            raise ValueError(f"Feature function {name!r} returned NaN or inf.")
+        label = name if key is None else f"{name}_{key}"
+        if values.ndim == 1:
+            yield Columns(label, values)
+        else:
+            yield Columns([f"{label}_{i}" for i in range(values.shape[1])], values)

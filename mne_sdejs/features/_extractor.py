@@ -1,0 +1,254 @@
+"""The scikit-learn transformer over the feature bank."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any, Self
+
+import mne
+import numpy as np
+import pywt
+from joblib import Parallel, delayed
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from .._memory import require_memory
+from .._progress import progress
+from .._typing import Array
+from ._bank import BATCH_SAMPLES, Bank
+from ._catalogue import FeatureChoice, choose
+from ._settings import Settings, mains_frequencies
+from ._source import Source
+from ._undefined import evenly_spaced, fill_undefined, typical_values, warn_of_faults
+
+
+class FeatureExtractor(TransformerMixin, BaseEstimator):
+    """Turn epochs into a table of named features.
+
+    Takes `mne.Epochs`, a list of them, or an array of shape
+    (n_epochs, n_channels, n_times). There is no column for a band outside the
+    pass band in ``info``, and no narrow column at the mains frequency.
+
+    Parameters
+    ----------
+    info : mne.Info | None
+        Describes an array's channels. Epochs bring their own.
+    sfreq : float | None
+        The sampling rate in Hz, for an array without ``info``.
+    features : str | callable | list of these
+        ``"default"``, or names and families from `list_features`. A function is
+        called as ``function(signals, sfreq)`` on shape (n_signals, n_times). It
+        returns one value or one row for each signal, or a dict of such arrays.
+    picks : str | array-like | slice | None
+        Channels, as elsewhere in MNE. None takes the good data channels.
+    n_jobs : int | None
+        The number of joblib workers, which are threads unless configured otherwise.
+    wavelet : str | pywt.Wavelet
+        Any discrete wavelet of PyWavelets.
+    wavelet_resolution : float
+        Packet nodes are split until they are at most this many Hz wide, or too
+        short. The lowest node is split further, as in the DWT.
+    spectrum : "welch" | "multitaper"
+        How the power spectrum is estimated.
+    spectral_resolution : float
+        The spacing of the spectrum in Hz, where epochs are long enough.
+    bands : dict | None
+        Names and (fmin, fmax) in Hz for band power, coherence and phase locking.
+        None takes delta, theta, alpha, beta and gamma.
+    ar_order : int
+        The order of the autoregressive model.
+    lags : list of int | None
+        Lags in samples for increments and ordinal patterns. None doubles up to 50 ms.
+    ordinal_order : int
+        The number of samples in an ordinal pattern.
+    embedding : int
+        The dimension for SVD entropy. Sample and approximate entropy compare
+        templates of this length with those one sample shorter.
+    entropy_tolerance : float
+        How far matching templates may differ, in standard deviations.
+    higuchi_kmax : int
+        The longest step of Higuchi's dimension.
+    exclude_mains : bool
+        Whether to leave out narrow columns at ``info["line_freq"]`` and its
+        harmonics, or at both 50 and 60 Hz if that is not set.
+
+    Attributes
+    ----------
+    feature_info_ : pandas.DataFrame
+        Each column's ``name``, ``channel``, ``family``, ``statistic``, ``fmin`` and
+        ``fmax``, and the second channel of a pair as ``partner``.
+    info_ : mne.Info
+        The measurement info of the training data.
+    ch_names_ : list of str
+        The channels in use.
+    fill_values_ : ndarray, shape (n_features,)
+        What stands in for a value that is undefined, as on a flat signal: the
+        column's median over up to 16 evenly spaced training epochs.
+    """
+
+    def __init__(
+        self,
+        info: mne.Info | None = None,
+        *,
+        sfreq: float | None = None,
+        features: FeatureChoice | Sequence[FeatureChoice] = "default",
+        picks: Any = None,
+        n_jobs: int | None = None,
+        wavelet: str | pywt.Wavelet = "db4",
+        wavelet_resolution: float = 2.0,
+        spectrum: str = "welch",
+        spectral_resolution: float = 0.5,
+        bands: Mapping[str, tuple[float, float]] | None = None,
+        ar_order: int = 16,
+        lags: Sequence[int] | None = None,
+        ordinal_order: int = 4,
+        embedding: int = 3,
+        entropy_tolerance: float = 0.2,
+        higuchi_kmax: int = 10,
+        exclude_mains: bool = True,
+    ) -> None:
+        self.info = info
+        self.sfreq = sfreq
+        self.features = features
+        self.picks = picks
+        self.n_jobs = n_jobs
+        self.wavelet = wavelet
+        self.wavelet_resolution = wavelet_resolution
+        self.spectrum = spectrum
+        self.spectral_resolution = spectral_resolution
+        self.bands = bands
+        self.ar_order = ar_order
+        self.lags = lags
+        self.ordinal_order = ordinal_order
+        self.embedding = embedding
+        self.entropy_tolerance = entropy_tolerance
+        self.higuchi_kmax = higuchi_kmax
+        self.exclude_mains = exclude_mains
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Note the channels, rate and length, and name the columns.
+
+        Parameters
+        ----------
+        X : mne.Epochs | list of mne.Epochs | ndarray
+            The training epochs.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self : FeatureExtractor
+            The fitted extractor.
+        """
+        source = self._configure(X)
+        table, _ = self._extract(source, evenly_spaced(source.n_epochs))
+        if not np.isfinite(table).any(axis=0).all():
+            table, _ = self._extract(source, np.arange(source.n_epochs))
+        self.fill_values_ = typical_values(table)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Array:
+        """Fit and transform, reading each epoch once.
+
+        Parameters
+        ----------
+        X : mne.Epochs | list of mne.Epochs | ndarray
+            The training epochs.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        table : ndarray, shape (n_epochs, n_features)
+            The features.
+        """
+        source = self._configure(X)
+        table, faults = self._extract(source, np.arange(source.n_epochs))
+        self.fill_values_ = typical_values(table)
+        return self._fill(table, faults)
+
+    def transform(self, X: Any) -> Array:
+        """Compute the features. Channels of Epochs are matched by name.
+
+        Parameters
+        ----------
+        X : mne.Epochs | list of mne.Epochs | ndarray
+            Epochs with the rate, length and pass band of the training data.
+
+        Returns
+        -------
+        table : ndarray, shape (n_epochs, n_features)
+            The features, all finite.
+        """
+        check_is_fitted(self, "fill_values_")
+        return self._fill(*self._transform_unfilled(X))
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Return the name of each column.
+
+        Parameters
+        ----------
+        input_features : None
+            Ignored.
+
+        Returns
+        -------
+        names : ndarray of str
+            Channel, band and statistic, as in ``"C3 8-13 Hz alpha_log_power"``.
+        """
+        check_is_fitted(self, "feature_info_")
+        return self.feature_info_["name"].to_numpy(dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _configure(self, X: Any) -> Source:
+        source = Source(X)
+        layout = source.describe(self.info, self.sfreq, self.picks)
+        source.match(layout)
+        options = self.get_params(deep=False) | {
+            "sfreq": layout.info["sfreq"],
+            "passband": layout.passband,
+            "mains": mains_frequencies(layout.info) if self.exclude_mains else (),
+        }
+        settings = Settings(**{f.name: options[f.name] for f in fields(Settings)})
+        self._bank = Bank(choose(self.features), settings, layout.ch_names)
+        self._layout, self.info_, self.ch_names_ = layout, layout.info, layout.ch_names
+        self.feature_info_ = self._bank.describe(layout.n_times)
+        return source
+
+    def _transform_unfilled(self, X: Any) -> tuple[Array, Array]:
+        source = Source(X)
+        source.match(self._layout)
+        return self._extract(source, np.arange(source.n_epochs))
+
+    def _extract(self, source: Source, rows: Array) -> tuple[Array, Array]:
+        """Return the table, and each channel's count of flat and of clipped epochs."""
+        shape = len(rows), len(self.feature_info_)
+        require_memory(
+            8 * shape[0] * shape[1],
+            "A table of {:,} epochs by {:,} features".format(*shape),
+            "Pick fewer channels or features, or cut fewer, longer epochs.",
+        )
+        epoch_size = max(len(self.ch_names_) * self._layout.n_times, shape[1] // 4)
+        size = max(1, BATCH_SAMPLES // epoch_size)
+        chunks = [slice(start, start + size) for start in range(0, len(rows), size)]
+        results = Parallel(self.n_jobs, prefer="threads", return_as="generator")(
+            delayed(self._bank.extract)(source.read(rows[chunk]), rows[chunk])
+            for chunk in chunks
+        )
+        table, faults = np.empty(shape), np.zeros((len(self.ch_names_), 2), int)
+        for (values, faulty), chunk in zip(
+            progress(results, len(chunks), "Extracting features"), chunks, strict=True
+        ):
+            table[chunk] = values
+            faults += faulty.sum(axis=0)
+        return table, faults
+
+    def _fill(self, table: Array, faults: Array) -> Array:
+        fill_undefined(table, self.fill_values_)
+        warn_of_faults(self.ch_names_, faults, len(table))
+        return table

@@ -1,0 +1,59 @@
+"""Stand in for values that are undefined, as all are on a flat signal.
+
+A fixed floor would be an outlier that a selector could pick a column for.
+"""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._typing import Array
+
+_N_TYPICAL_ROWS = 16
+_BLOCK_VALUES = 2**18
+
+
+def evenly_spaced(n_rows: int) -> Array:
+    """Return the rows that typical values are taken from."""
+    return np.unique(np.linspace(0, n_rows - 1, _N_TYPICAL_ROWS).astype(int))
+
+
+def typical_values(table: Array) -> Array:
+    """Return each column's median over a few rows, or over all if those are undefined."""
+    typical = _finite_median(table[evenly_spaced(len(table))])
+    for column in np.flatnonzero(np.isnan(typical)):
+        typical[column] = _finite_median(table[:, [column]])[0]
+    return np.nan_to_num(typical)
+
+
+def fill_undefined(table: Array, typical: Array) -> None:
+    """Replace NaN and inf by each column's typical value, in place."""
+    size = max(1, _BLOCK_VALUES // table.shape[1])
+    for start in range(0, len(table), size):
+        block = table[start : start + size]
+        np.copyto(block, typical, where=~np.isfinite(block))
+
+
+def warn_of_faults(ch_names: Sequence[str], faults: Array, n_epochs: int) -> None:
+    """Name, in one warning, the channels with flat or clipped epochs."""
+    found = [
+        f"{name} is {fault} in {count}"
+        for name, counts in zip(ch_names, faults, strict=True)
+        for fault, count in zip(("flat or bad", "clipped"), counts, strict=True)
+        if count
+    ]
+    if found:
+        warnings.warn(
+            f"Channel {', '.join(found)} of {n_epochs} epochs. A flat signal gets each "
+            "feature's typical value. To leave a channel out, mark it as bad.",
+            RuntimeWarning,
+            stacklevel=4,
+        )
+
+
+def _finite_median(table: Array) -> Array:
+    """Return each column's lower median, or NaN if none of its values is finite."""
+    finite = np.isfinite(table)
+    ordered = np.sort(np.where(finite, table, np.nan), axis=0)
+    return ordered[(finite.sum(axis=0) - 1) // 2, np.arange(table.shape[1])]
