@@ -1,0 +1,124 @@
+"""What all selectors share: checked input in, a complete ranking out."""
+
+import warnings
+from abc import abstractmethod
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, check_scalar
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._memory import require_memory
+from .._typing import Array
+from ._columns import standard_columns
+
+DEFAULT_COUNT = 55
+
+
+class LabelledSelector(SelectorMixin, BaseEstimator):
+    """A selector that learns from classes and leaves its choice in ``support_``."""
+
+    support_: Array
+
+    def _check_data(self, X: Any, y: Any) -> tuple[Array, Array]:
+        X, y = validate_data(self, X, y, ensure_min_samples=2)
+        check_classification_targets(y)
+        if len(np.unique(y)) < 2:
+            raise ValueError(
+                f"Selection needs at least two classes, got one class: {y[0]}."
+            )
+        return X, y
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self, "support_")
+        return self.support_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class RankingSelector(LabelledSelector):
+    """A selector that ranks all columns and keeps the best. Subclasses give `_rank`."""
+
+    n_features_to_select: int
+
+    @abstractmethod
+    def _rank(self, columns: Array, codes: Array) -> tuple[Array, Array]:
+        """Return the columns' indices, best first, and each column's score.
+
+        ``columns`` has shape (n_features, n_samples), is standardised, holds no
+        constant, and may be overwritten. ``codes`` counts classes from 0.
+        """
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Rank the columns.
+
+        Parameters
+        ----------
+        X : array-like, shape (n_samples, n_features)
+            The training table. Its units do not matter.
+        y : array-like, shape (n_samples,)
+            The classes.
+
+        Returns
+        -------
+        self : object
+            The fitted selector.
+        """
+        count = self.n_features_to_select
+        check_scalar(count, "n_features_to_select", Integral, min_val=1)
+        X, y = self._check_data(X, y)
+        if count > X.shape[1] and count != DEFAULT_COUNT:
+            warnings.warn(
+                f"n_features_to_select={count} is more than the {X.shape[1]} features "
+                "that exist. All are kept.",
+                UserWarning,
+                stacklevel=2,
+            )
+        require_memory(
+            2.2 * 8 * X.size,
+            "Ranking {:,} samples by {:,} features".format(*X.shape),
+            "Use fewer channels, features or epochs.",
+        )
+        columns, self._varying = standard_columns(X)
+        order, scores = np.zeros(0, int), np.zeros(0)
+        if len(columns):
+            # Classes are numbered as they appear, so their names cannot matter.
+            order, scores = self._rank(columns, pd.factorize(y)[0])
+        self.ranking_ = self._ranks_of_all(order)
+        self.support_ = self.ranking_ <= count
+        self.scores_ = np.full(X.shape[1], scores.min(initial=0))
+        # A column scores no less than any column that it outlasted.
+        rising = order[::-1]
+        self.scores_[np.flatnonzero(self._varying)[rising]] = np.maximum.accumulate(
+            scores[rising]
+        )
+        return self
+
+    def _ranks_of_all(self, order: Array) -> Array:
+        """Turn an order of the varying columns into ranks, with constants last."""
+        varying, constant = (
+            np.flatnonzero(self._varying),
+            np.flatnonzero(~self._varying),
+        )
+        ranks = np.empty(len(self._varying), int)
+        ranks[np.append(varying[order], constant)] = np.arange(1, len(ranks) + 1)
+        return ranks
+
+
+def best_first(scores: Array) -> Array:
+    """Return indices by falling score; equal scores keep their order."""
+    return np.argsort(-scores, kind="stable")
+
+
+def narrowed(size: int, share: float) -> int:
+    """Return how many of ``size`` columns go on to the next round."""
+    return max(1, min(size - 1, int(size * share)))

@@ -1,0 +1,90 @@
+"""Prepare a table for ranking. Columns are held as rows: (n_features, n_samples)."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._standardise import standardise
+from .._typing import Array
+from ..solver import matmul
+
+_BLOCK_VALUES = 2**19
+_CLIP_SIGMAS = 4.0
+_SIGMAS_PER_IQR = 1.349
+_TYPICAL_DISTANCES = 2.0
+
+
+def blocks(n_rows: int, row_length: int) -> Iterator[slice]:
+    """Cut rows into blocks whose temporaries stay small."""
+    size = max(8, _BLOCK_VALUES // row_length)
+    return (slice(start, start + size) for start in range(0, n_rows, size))
+
+
+def standard_columns(X: Array) -> tuple[Array, Array]:
+    """Return the standardised columns that are not constant, and which they are."""
+    columns, varying = np.empty(X.shape[::-1]), np.empty(X.shape[1], bool)
+    count = 0
+    for block in blocks(*columns.shape):
+        # Copying the block first keeps the transposition in cache.
+        unit, (_, scale, _, _) = standardise(np.ascontiguousarray(X[:, block]).T)
+        varying[block] = scale > 0
+        kept = unit[varying[block]]
+        columns[count : count + len(kept)] = kept
+        count += len(kept)
+    return columns[:count], varying
+
+
+def clip_outliers(columns: Array) -> None:
+    """Clip each column at four robust deviations and standardise again, in place."""
+    last = columns.shape[1] - 1
+    for block in blocks(*columns.shape):
+        ordered = np.sort(columns[block], axis=1)
+        low, high = ordered[:, [last // 4]], ordered[:, [last - last // 4]]
+        # A column that is mostly one value has no spread to measure outliers by.
+        spread = np.where(high - low > 1e-12, high - low, np.inf) / _SIGMAS_PER_IQR
+        reach, middle = _CLIP_SIGMAS * spread, (low + high) / 2
+        clipped = np.clip(columns[block], middle - reach, middle + reach, out=ordered)
+        columns[block] = standardise(clipped)[0]
+
+
+def typicality(columns: Array, codes: Array) -> Array:
+    """Weigh down the samples that lie far out in their own class, as artefacts do."""
+    means = class_means(columns, codes)
+    distances = np.zeros(len(codes))
+    for block in blocks(*columns.shape):
+        offsets = columns[block] - means[block][:, codes]
+        distances += np.einsum("ji,ji->i", offsets, offsets)
+    medians = np.array(
+        [np.median(distances[codes == c]) for c in range(means.shape[1])]
+    )
+    # The floor keeps rounding from counting as distance in a class of copies.
+    limits = _TYPICAL_DISTANCES * medians[codes] + 1e-9 * len(columns)
+    return (limits / np.maximum(distances, limits)) ** 2
+
+
+def one_hot(codes: Array) -> Array:
+    """Return targets of shape (n_samples, n_classes)."""
+    return (codes[:, None] == np.arange(codes.max() + 1)).astype(float)
+
+
+def class_means(columns: Array, codes: Array) -> Array:
+    """Return each column's mean in each class, shape (n_features, n_classes)."""
+    return matmul(one_hot(codes).T, columns.T).T / np.bincount(codes)
+
+
+def explained_variance(columns: Array, codes: Array) -> Array:
+    """Return the share of each standardised column's variance between classes."""
+    return (class_means(columns, codes) ** 2 * np.bincount(codes)).sum(1) / len(codes)
+
+
+def class_weights(
+    codes: Array, mode: str | None, weights: Array | None = None
+) -> Array:
+    """Return sample weights. "balanced" gives all classes one total, at a mean of 1."""
+    if mode not in ("balanced", None):
+        raise ValueError(f"class_weight must be 'balanced' or None, got {mode!r}.")
+    weights = np.ones(len(codes)) if weights is None else weights
+    if mode is None:
+        return weights
+    totals = np.bincount(codes, weights)
+    return weights / totals[codes] * (len(codes) / len(totals))

@@ -1,0 +1,108 @@
+"""How much better a column separates near misses than near hits (ReliefF)."""
+
+import numpy as np
+
+from .._jit import jit
+from .._typing import Array
+from ._columns import blocks
+
+_CELL_SIZE = 400
+_CHUNK_FEATURES = 512
+
+
+def relief_scores(rows: Array, codes: Array, weights: Array, n_neighbors: int) -> Array:
+    """Return ReliefF's score of each feature of float32 ``rows`` (n_samples, d)."""
+    priors = np.bincount(codes, weights) / weights.sum()
+    members = [np.flatnonzero(codes == code) for code in range(len(priors))]
+    scores = np.zeros(rows.shape[1])
+    for block in blocks(len(rows), len(rows)):
+        anchors = np.arange(len(rows))[block]
+        own = codes[anchors]
+        distances = _manhattan(rows, anchors)
+        distances[np.arange(len(anchors)), anchors] = np.inf
+        neighbours, shares = [], []
+        for code, member in enumerate(members):
+            count = min(n_neighbors, len(member))
+            nearest = np.argpartition(distances[:, member], count - 1, axis=1)[
+                :, :count
+            ]
+            hit = -1 / max(1, min(count, len(member) - 1))
+            share = np.where(own == code, hit, priors[code] / (1 - priors[own]) / count)
+            neighbours.append(member[nearest])
+            shares.append(np.repeat((share * weights[anchors])[:, None], count, axis=1))
+        shares_ = np.hstack(shares).astype(np.float32)
+        scores += _sum_differences(rows, anchors, np.hstack(neighbours), shares_)
+    return scores / weights.sum()
+
+
+def neighbourhood_relevance(
+    columns: Array, codes: Array, weights: Array, n_neighbors: int
+) -> Array:
+    """Return a positive relevance for each column, in time linear in the samples.
+
+    Large tables are dealt into cells of a few hundred samples, and neighbours are
+    sought within a cell.
+    """
+    n_cells = -(-len(codes) // _CELL_SIZE)
+    # An order by content keeps the cells, and ties, free of the order of the rows.
+    order = np.argsort(np.einsum("ji,ji->i", columns, columns).round(6), kind="stable")
+    members = [order[codes[order] == code] for code in range(codes.max() + 1)]
+    # A rare class is cut into fewer parts, which several cells share.
+    n_parts = [max(1, min(n_cells, len(m) // (2 * n_neighbors))) for m in members]
+    scores = np.zeros(len(columns))
+    for cell in range(n_cells):
+        parts = [m[cell % n :: n] for m, n in zip(members, n_parts, strict=True)]
+        chosen = np.concatenate(parts)
+        rows = np.empty((len(chosen), len(columns)), np.float32)
+        for block in blocks(len(columns), len(chosen)):
+            rows[:, block] = columns[block].take(chosen, axis=1).T
+        shares = weights[chosen] * np.take(n_parts, codes[chosen])
+        scores += relief_scores(rows, codes[chosen], shares, n_neighbors)
+    # Every column keeps some relevance: it may matter only together with others.
+    return np.maximum(scores, 0) + 0.3 * scores.std() + 1e-6
+
+
+@jit
+def _manhattan(rows: Array, anchors: Array) -> Array:
+    last = len(anchors) - 1
+    distances = np.zeros((len(anchors) + 3, len(rows)))
+    for start in range(0, rows.shape[1], _CHUNK_FEATURES):
+        stop = start + _CHUNK_FEATURES
+        # Four anchors at a time share each load of another row.
+        for i in range(0, len(anchors), 4):
+            a, b = (
+                rows[anchors[i], start:stop],
+                rows[anchors[min(i + 1, last)], start:stop],
+            )
+            c = rows[anchors[min(i + 2, last)], start:stop]
+            d = rows[anchors[min(i + 3, last)], start:stop]
+            for j in range(len(rows)):
+                other = rows[j, start:stop]
+                to_a = to_b = to_c = to_d = np.float32(0)
+                for f in range(len(other)):
+                    to_a += abs(a[f] - other[f])
+                    to_b += abs(b[f] - other[f])
+                    to_c += abs(c[f] - other[f])
+                    to_d += abs(d[f] - other[f])
+                distances[i, j] += to_a
+                distances[i + 1, j] += to_b
+                distances[i + 2, j] += to_c
+                distances[i + 3, j] += to_d
+    return distances[: len(anchors)]
+
+
+@jit
+def _sum_differences(
+    rows: Array, anchors: Array, others: Array, shares: Array
+) -> Array:
+    totals = np.zeros(rows.shape[1])
+    for start in range(0, rows.shape[1], _CHUNK_FEATURES):
+        stop = start + _CHUNK_FEATURES
+        total = totals[start:stop]
+        for i in range(len(anchors)):
+            anchor = rows[anchors[i], start:stop]
+            for j in range(others.shape[1]):
+                other, share = rows[others[i, j], start:stop], shares[i, j]
+                for f in range(len(other)):
+                    total[f] += share * abs(anchor[f] - other[f])
+    return totals

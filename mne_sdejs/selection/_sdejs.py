@@ -1,0 +1,170 @@
+"""The selector over the stack."""
+
+from dataclasses import fields
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state, check_scalar
+
+from .._checks import check_number
+from .._typing import Array
+from ._base import DEFAULT_COUNT, RankingSelector
+from ._columns import class_weights, clip_outliers, typicality
+from ._stack import Stack
+
+
+class SDEJSSelector(RankingSelector):
+    r"""Rank features with a stack of jointly sparse robust regressions.
+
+    Each layer regresses the one-hot classes :math:`Y` on standardised columns,
+
+    .. math:: \min_{W, b} \lVert XW + b - Y \rVert_{2,1} + \theta \lVert W \rVert_{2,1},
+
+    and ranks them by the norms of the rows of :math:`W`. By default the layers are
+    smoothed, and each passes on only its best columns: the order in which they
+    leave is the ranking. `published` gives the stack of Jiang et al. (2020).
+
+    Parameters
+    ----------
+    n_features_to_select : int
+        How many to keep. The ranking does not depend on it.
+    theta : "auto" | float
+        The price of a feature. "auto" is ``theta_ratio`` times the value at which
+        a layer would keep nothing.
+    theta_ratio : float
+        See ``theta``.
+    ridge : float
+        The relative strength of a ridge term, which comes with Huber's loss and
+        lets correlated features share weight. 0 gives the exact layer above.
+    n_neighbors : int
+        Features that separate each sample from this many near neighbours of other
+        classes are penalised less. 0 penalises all alike.
+    narrowing : float | None
+        The share of its columns that a layer passes on (its cube, above 1,000
+        columns). None passes on all, through ``n_layers`` layers.
+    n_layers : int
+        The number of layers, if ``narrowing`` is None.
+    memory : float
+        The share of a feature's score that carries over from earlier layers.
+    focus : bool
+        Whether row norms stress the classes that a layer still confuses.
+    shift : float
+        The size of the random shift that a layer's output adds to the next input.
+    class_weight : "balanced" | None
+        Whether each class weighs the same, or each sample.
+    robust : bool
+        Whether to clip outlying values and weigh down outlying samples.
+    tol : float
+        The relative duality gap to which each layer is solved.
+    max_iter : int
+        The most iterations a layer.
+    random_state : int | numpy.random.RandomState | None
+        The seed of the shift. Without a shift, nothing is random.
+
+    Attributes
+    ----------
+    ranking_ : ndarray of int, shape (n_features,)
+        1 is best. There are no ties, and constant columns come last.
+    scores_ : ndarray, shape (n_features,)
+        The score in the last layer that a feature reached, raised to that of
+        any feature that it outlasted.
+    support_ : ndarray of bool, shape (n_features,)
+        The selected features.
+    layer_rankings_ : ndarray of int, shape (n_layers, n_features)
+        The ranking after each layer.
+    gaps_ : ndarray, shape (n_layers,)
+        Each layer's certified relative duality gap.
+    n_iter_ : int
+        The iterations of all layers together.
+    """
+
+    def __init__(
+        self,
+        n_features_to_select: int = DEFAULT_COUNT,
+        *,
+        theta: float | str = "auto",
+        theta_ratio: float = 0.07,
+        ridge: float = 1.0,
+        n_neighbors: int = 10,
+        narrowing: float | None = 0.8,
+        n_layers: int = 5,
+        memory: float = 0.7,
+        focus: bool = True,
+        shift: float = 0.0,
+        class_weight: str | None = "balanced",
+        robust: bool = True,
+        tol: float = 1e-4,
+        max_iter: int = 500,
+        random_state: Any = 0,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.theta = theta
+        self.theta_ratio = theta_ratio
+        self.ridge = ridge
+        self.n_neighbors = n_neighbors
+        self.narrowing = narrowing
+        self.n_layers = n_layers
+        self.memory = memory
+        self.focus = focus
+        self.shift = shift
+        self.class_weight = class_weight
+        self.robust = robust
+        self.tol = tol
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    @classmethod
+    def published(
+        cls, n_features_to_select: int = DEFAULT_COUNT, **options: Any
+    ) -> Self:
+        """Make the stack as published: exact layers, a random shift, no narrowing.
+
+        Parameters
+        ----------
+        n_features_to_select : int
+            How many to keep.
+        **options
+            Changes to ``theta=0.01``, ``n_layers=5``, ``shift=0.1`` or any other
+            parameter.
+
+        Returns
+        -------
+        selector : SDEJSSelector
+            Not yet fitted.
+        """
+        paper = {"theta": 0.01, "n_layers": 5, "shift": 0.1, "narrowing": None}
+        plain = {"ridge": 0.0, "n_neighbors": 0, "class_weight": None, "robust": False}
+        norms = {"memory": 0.0, "focus": False}
+        return cls(n_features_to_select, **{**paper, **plain, **norms, **options})
+
+    def _rank(self, columns: Array, codes: Array) -> tuple[Array, Array]:
+        self._check_options()
+        weights = None
+        if self.robust:
+            clip_outliers(columns)
+            weights = typicality(columns, codes)
+        weights = class_weights(codes, self.class_weight, weights)
+        stack = Stack(
+            **{field.name: getattr(self, field.name) for field in fields(Stack)}
+        )
+        rng = check_random_state(self.random_state)
+        rankings, gaps, self.n_iter_ = [], [], 0
+        for layer in stack.run(columns, codes, weights, rng):
+            rankings.append(self._ranks_of_all(layer.order).astype(np.int32))
+            gaps.append(layer.solution.gap)
+            self.n_iter_ += layer.solution.n_iter
+        self.layer_rankings_, self.gaps_ = np.array(rankings), np.array(gaps)
+        return layer.order, layer.scores
+
+    def _check_options(self) -> None:
+        if str(self.theta) != "auto":
+            check_number(self.theta, "theta")
+        for name, least in {"n_layers": 1, "max_iter": 1, "n_neighbors": 0}.items():
+            check_scalar(getattr(self, name), name, Integral, min_val=least)
+        for name, most in {"ridge": np.inf, "shift": np.inf, "memory": 1}.items():
+            check_number(getattr(self, name), name, most, allow_zero=True)
+        for name in ("theta_ratio", "tol"):
+            check_number(getattr(self, name), name)
+        if self.narrowing is not None:
+            check_number(self.narrowing, "narrowing", 1)
