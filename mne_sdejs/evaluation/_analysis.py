@@ -1,0 +1,86 @@
+"""One data set from features to a ranking, with held-out scores beside it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from ..features import FeatureTable
+from ..selection import SDEJSSelector
+from ..selection._folds import make_splits, obstacle_to_splitting
+from ..selection._scoring import DEFAULT_COUNTS, default_classifier
+from ._compare import fit_selector, score_splits
+from ._data import Data
+from ._ranking import ranking_table
+from ._summary import summarize_comparison
+
+
+class Analysis(NamedTuple):
+    """What a report shows. If the data cannot be split, ``scores`` is None."""
+
+    data: Data
+    table: FeatureTable
+    selector: Any
+    classifier: Any
+    ranking: pd.DataFrame
+    scores: pd.DataFrame | None
+    obstacle: str | None
+
+    @property
+    def n_selected(self) -> int:
+        return int(self.ranking["selected"].sum())
+
+    @property
+    def unit(self) -> str:
+        """What was kept whole when splitting."""
+        if self.data.groups is None:
+            return "epoch"
+        same = np.array_equal(self.data.groups, np.asarray(self.table.groups))
+        return self.table.group_by if same else "group"
+
+    def verdict(self) -> str:
+        """Say in one sentence how the selected features do on held-out data."""
+        if self.scores is None:
+            return (
+                f"No held-out score. {self.obstacle} The ranking may reflect anything "
+                f"that differs between the {self.unit}s."
+            )
+        row = self.scores.set_index("k").loc[self.n_selected]
+        return (
+            f"Held-out balanced accuracy with {self.n_selected} features, split by "
+            f"{self.unit}: {row['balanced_accuracy']:.1%} (95% interval "
+            f"{row['balanced_accuracy_low']:.1%} to {row['balanced_accuracy_high']:.1%}"
+            f"; chance {1 / len(np.unique(self.data.y)):.1%}). "
+            f"Accuracy: {row['accuracy']:.1%}."
+        )
+
+
+def analyse(
+    data: Data, selector: Any, classifier: Any, cv: Any, n_jobs: int | None
+) -> Analysis:
+    """Rank on all the data, and cross-validate the same procedure."""
+    if data.source is None:
+        raise ValueError("A report needs Epochs or a FeatureTable, not a plain table.")
+    selector = SDEJSSelector() if selector is None else clone(selector)
+    classifier = default_classifier() if classifier is None else classifier
+    fit_selector(selector, data.X, data.y, data.groups)
+    ranking = ranking_table(selector, data.source.extractor.feature_info_)
+    obstacle = obstacle_to_splitting(data.y, data.groups, data.source.group_by)
+    scores = None
+    if obstacle is None:
+        count = int(ranking["selected"].sum())
+        splits = make_splits(cv, data.y, data.groups)
+        rows = score_splits(
+            data,
+            splits,
+            {type(selector).__name__: selector},
+            {type(classifier).__name__: classifier},
+            [*DEFAULT_COUNTS, count],
+            n_jobs,
+        )
+        chosen = np.concatenate(rows["selected"][rows["k"] == count].tolist())
+        times = np.bincount(chosen, minlength=len(ranking))
+        ranking.insert(4, "frequency", pd.Series(times / len(splits)))
+        scores = summarize_comparison(rows)
+    return Analysis(data, data.source, selector, classifier, ranking, scores, obstacle)
