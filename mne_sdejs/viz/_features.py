@@ -1,0 +1,165 @@
+"""Figures of single features."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
+
+from ..evaluation._ranking import as_ranking, ranking_table, split_at_selector
+from ..features._catalogue import FAMILIES
+from ._style import COLOURS, finish, get_axes, plain, style
+
+
+def plot_ranking(
+    model: Any, n_features: int = 20, *, ax: Axes | None = None, show: bool = True
+) -> Figure:
+    """Draw the best features' scores as bars, coloured by family.
+
+    Parameters
+    ----------
+    model : estimator | pandas.DataFrame
+        A fitted model, or its `~mne_sdejs.ranking_table`.
+    n_features : int
+        How many to draw.
+    ax : matplotlib.axes.Axes | None
+        Where to draw. None makes a figure.
+    show : bool
+        Whether to show the figure.
+
+    Returns
+    -------
+    figure : matplotlib.figure.Figure
+        The figure.
+    """
+    top = as_ranking(model).head(n_features)
+    ax = get_axes(ax, 8, 1.2 + 0.24 * len(top))
+    bars = ax.barh(range(len(top)), top["score"], color=COLOURS[0])
+    if "family" in top:
+        colours = dict(zip([*FAMILIES, "custom"], COLOURS, strict=False))
+        for bar, family in zip(bars, top["family"], strict=True):
+            bar.set_color(colours[family])
+        keys = [
+            Patch(color=colours[name], label=name) for name in top["family"].unique()
+        ]
+        ax.legend(handles=keys, loc="lower right", frameon=False)
+    _label_rows(ax, top["name"])
+    ax.set_xlabel("Score (unitless)")
+    return finish(ax, show)
+
+
+def plot_distributions(
+    model: Any,
+    X: Any,
+    y: Any,
+    n_features: int = 6,
+    *,
+    ax: Axes | None = None,
+    show: bool = True,
+) -> Figure:
+    """Draw the best features' values in each class.
+
+    Boxes hold the middle half and whiskers the middle 90%. On the data that chose
+    the features, classes look further apart than they are.
+
+    Parameters
+    ----------
+    model : estimator | pandas.DataFrame
+        A fitted model, or its `~mne_sdejs.ranking_table`.
+    X : mne.Epochs | array-like
+        What the model takes; with a ranking table, the features that it ranks.
+    y : array-like
+        The classes.
+    n_features, ax, show
+        As for `plot_ranking`.
+
+    Returns
+    -------
+    figure : matplotlib.figure.Figure
+        The figure.
+    """
+    ranking = as_ranking(model)
+    for step in [] if ranking is model else split_at_selector(model)[0]:
+        X = step.transform(X)
+    top, y = ranking.head(n_features), np.asarray(y)
+    values = np.asarray(X)[:, top.index]
+    spread = values.std(axis=0)
+    values = (values - values.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    classes = np.unique(y)
+    height = 0.8 / len(classes)
+    ax = get_axes(ax, 8, 1.2 + len(top) * min(1.2, 0.2 + 0.13 * len(classes)))
+    keys = []
+    for index, name in enumerate(classes):
+        least, low, median, high, most = np.percentile(
+            values[y == name], [5, 25, 50, 75, 95], axis=0
+        )
+        rows, look = np.arange(len(top)) - 0.4 + (index + 0.5) * height, style(index)
+        ax.hlines(rows, least, most, color=look["color"], linewidth=1)
+        ax.barh(rows, high - low, 0.8 * height, low, color=look["color"], alpha=0.6)
+        keys += ax.plot(median, rows, linestyle="none", markersize=5, **look)
+    ax.legend(
+        keys, plain(classes), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+    )
+    _label_rows(ax, top["name"])
+    ax.set_xlabel("Value (standard deviations from the mean)")
+    return finish(ax, show)
+
+
+def plot_layers(
+    model: Any, n_features: int = 7, *, ax: Axes | None = None, show: bool = True
+) -> Figure:
+    """Follow the best features' ranks through the layers of the stack.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted `~mne_sdejs.SDEJSSelector`, or a pipeline that holds one.
+    n_features, ax, show
+        As for `plot_ranking`.
+
+    Returns
+    -------
+    figure : matplotlib.figure.Figure
+        The figure.
+    """
+    rankings = layer_rankings(split_at_selector(model)[1])
+    if rankings is None:
+        raise ValueError("Only SDEJSSelector and SDEJSSelectorCV have layers to draw.")
+    return draw_layers(ranking_table(model).head(n_features), rankings, ax, show)
+
+
+def layer_rankings(selector: Any) -> Any:
+    """Return a selector's ranking after each layer, or None if it has no layers."""
+    return getattr(getattr(selector, "selector_", selector), "layer_rankings_", None)
+
+
+def draw_layers(top: Any, rankings: Any, ax: Axes | None, show: bool) -> Figure:
+    """Draw the rows of a ranking table across the layers."""
+    ax = get_axes(ax, 9, 4)
+    layers = np.arange(1, len(rankings) + 1)
+    lines = [
+        ax.plot(layers, rankings[:, column], markersize=4, **style(index))[0]
+        for index, column in enumerate(top.index)
+    ]
+    names = plain(top["name"])
+    ax.legend(
+        lines,
+        names,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+        fontsize="small",
+    )
+    ax.set(xlabel="Layer", ylabel="Rank (1 is best)", yscale="log")
+    ax.yaxis.set_major_formatter(ScalarFormatter())
+    ax.yaxis.set_minor_formatter("")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.invert_yaxis()
+    return finish(ax, show)
+
+
+def _label_rows(ax: Axes, names: Any) -> None:
+    ax.set_yticks(range(len(names)), plain(names), fontsize="small")
+    ax.set_ylim(len(names) - 0.4, -0.6)
