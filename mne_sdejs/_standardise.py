@@ -7,16 +7,16 @@ from ._typing import Array
 
 
 def standardise(rows: Array) -> tuple[Array, Array]:
-    """Return the standardised rows, and a summary of shape (4, n_rows).
+    """Return the standardised rows, and a summary of shape (5, n_rows).
 
-    The summary holds the mean, the standard deviation, the range in standard
-    deviations, and the number of samples at either extreme. A constant row gives
+    The summary holds the mean, the standard deviation, the least and the greatest
+    standardised value, and the number of samples at those two. A constant row gives
     zeros throughout, and a row with NaN or inf gives NaN.
     """
     rows = np.ascontiguousarray(rows, dtype=np.float64).view()
     # Writable and read-only arrays would each be compiled for.
     rows.flags.writeable = False
-    unit, summary = np.empty(rows.shape), np.empty((4, len(rows)))
+    unit, summary = np.empty(rows.shape), np.empty((5, len(rows)))
     _standardise(rows, rows.view(np.int64), unit, summary)
     return unit, summary
 
@@ -58,5 +58,6 @@ def _standardise(signals: Array, bits: Array, unit: Array, summary: Array) -> No
             out[i] = (out[i] - mean) * grow
         summary[0, row] = middle + mean * half
         summary[1, row] = deviation * half
-        summary[2, row] = 2 / deviation
-        summary[3, row] = n_at_extremes
+        summary[2, row] = (-1 - mean) * grow
+        summary[3, row] = (1 - mean) * grow
+        summary[4, row] = n_at_extremes

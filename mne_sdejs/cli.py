@@ -80,7 +80,7 @@ def make_parser() -> ArgumentParser:
     add(
         "--study-repeats",
         type=_count,
-        help="splits for sensitivity and ablation (default: 20)",
+        help="splits for sensitivity and ablation (default: 10)",
     )
     for command in demo, reproduce:
         command.add_argument("--data", type=Path, help="the folder of the Bonn data")

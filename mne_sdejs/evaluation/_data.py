@@ -6,11 +6,11 @@ import mne
 import numpy as np
 import pandas as pd
 from sklearn.utils import check_X_y
-from sklearn.utils.multiclass import check_classification_targets
 
 from .._typing import Array
 from ..features import FeatureExtractor, FeatureTable
 from ..features._table import epochs_table
+from ..selection._base import check_classes
 
 
 class Data(NamedTuple):
@@ -43,7 +43,7 @@ def as_data(X: Any, y: Any, groups: Any, extractor: FeatureExtractor | None) -> 
         X, names = source.X, source.extractor.get_feature_names_out()
         y = source.y if y is None else y
     X, y = check_X_y(X, y, dtype=[np.float64, np.float32])
-    check_classification_targets(y)
+    check_classes(y)
     if names is None:
         names = np.array([f"x{i}" for i in range(X.shape[1])], object)
     return Data(X, y, None if groups is None else np.asarray(groups), names, source)

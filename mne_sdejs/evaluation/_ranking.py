@@ -88,9 +88,11 @@ def band_importance(
     -------
     importance : pandas.Series
         By band, highest first, summing to 1. A narrow feature belongs to the band of
-        its centre, or to "other". One that spans several bands is "broadband".
+        its centre, or to "other". Those that span several bands point to none, and
+        come last as "broadband".
     """
-    return _total(channel_shares(model, bands), "band")
+    totals = _total(channel_shares(model, bands), "band")
+    return totals.iloc[np.argsort(totals.index == BROADBAND, kind="stable")]
 
 
 def family_importance(model: Any) -> pd.Series:

@@ -47,7 +47,7 @@ class Protocol:
 
     tasks: Sequence[str] = ("AB-CDE", "AB-CD-E", "A-B-C-D-E")
     n_repeats: int = 100
-    n_study_repeats: int = 20
+    n_study_repeats: int = 10
     counts: Sequence[int] = tuple(range(5, 101, 5))
     thetas: Sequence[float] = (0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 1.5, 2, 2.5)
     max_layers: int = 10

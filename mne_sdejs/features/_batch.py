@@ -37,7 +37,7 @@ class Batch:
         self.n_channels = n_channels
         self.n_times = signals.shape[1]
         self.unit, summary = standardise(signals)
-        self.mean, self.scale, self.range, n_at_extremes = summary
+        self.mean, self.scale, self.lowest, self.highest, n_at_extremes = summary
         self.flat = self.scale == 0
         self.clipped = ~self.flat & (n_at_extremes > max(8, 0.1 * self.n_times))
         self._shared: dict[Callable[..., Any], Any] = {}

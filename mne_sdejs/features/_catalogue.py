@@ -59,8 +59,10 @@ CATALOGUE = [
             _spectral.spectral_entropy,
             _spectral.spectral_slope,
             _spectral.cepstrum,
+            _spectral.spectral_prominence,
             _spectral.stft_variability,
             _autoregressive.autoregressive,
+            _autoregressive.band_autoregressive,
         ],
     ),
     *_family(

@@ -21,8 +21,8 @@ def higuchi(batch: Batch) -> Iterator[Columns]:
 def katz(batch: Batch) -> Iterator[Columns]:
     """Katz's fractal dimension."""
     step = batch.shared(unit_step_sizes)[0]
-    unit = batch.unit
-    reach = np.maximum(unit.max(axis=1) - unit[:, 0], unit[:, 0] - unit.min(axis=1))
+    first = batch.unit[:, 0]
+    reach = np.maximum(batch.highest - first, first - batch.lowest)
     yield Columns("katz_dimension", np.log(batch.n_times - 1) / np.log(reach / step))
 
 
@@ -76,9 +76,9 @@ def _curve_lengths(signals: Array, kmax: int) -> Array:
 def _count_turns(signals: Array) -> Array:
     counts = np.empty(len(signals))
     for row in range(len(signals)):
-        x, count = signals[row], 0
-        for i in range(len(x) - 2):
-            count += (x[i + 1] < x[i]) != (x[i + 2] < x[i + 1])
+        before, x, after, count = signals[row], signals[row, 1:], signals[row, 2:], 0
+        for i in range(len(after)):
+            count += (x[i] < before[i]) != (after[i] < x[i])
         counts[row] = count
     return counts
 

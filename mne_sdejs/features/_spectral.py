@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
-from scipy import fft
+from scipy.ndimage import uniform_filter1d
 
 from .._typing import Array
 from ._batch import Batch, Columns, entropy, floored_log, slope
@@ -18,9 +18,8 @@ EDGE_PERCENTS = (10, 25, 50, 75, 90, 95)
 
 def log_spectrum(batch: Batch) -> Iterator[Columns]:
     """Log power density in each frequency bin."""
-    spectrum = batch.shared(power_spectrum)
-    density, bands = _merge_bins(batch, spectrum, batch.settings.spectral_resolution)
-    yield Columns("log_power_density", batch.log_with_unit(density, 2), bands)
+    logs, bands = batch.shared(_log_bins)
+    yield Columns("log_power_density", logs + 2 * np.log(batch.scale[:, None]), bands)
 
 
 def band_power(batch: Batch) -> Iterator[Columns]:
@@ -50,7 +49,7 @@ def band_power(batch: Batch) -> Iterator[Columns]:
 
 def spectral_edge(batch: Batch) -> Iterator[Columns]:
     """Frequencies below which 10, 25, 50, 75, 90 and 95% of the power lies."""
-    density, freqs = batch.shared(_usable_spectrum)
+    density, freqs = batch.shared(usable_spectrum)
     if len(freqs) > 1:
         cumulative = density.cumsum(axis=1)
         for percent in EDGE_PERCENTS:
@@ -60,7 +59,7 @@ def spectral_edge(batch: Batch) -> Iterator[Columns]:
 
 def spectral_peak(batch: Batch) -> Iterator[Columns]:
     """Frequency of the strongest bin, and the power-weighted mean frequency."""
-    density, freqs = batch.shared(_usable_spectrum)
+    density, freqs = batch.shared(usable_spectrum)
     if len(freqs) > 1:
         yield Columns("peak_frequency", freqs[density.argmax(axis=1)])
         yield Columns("mean_frequency", (density * freqs).sum(1) / density.sum(1))
@@ -68,30 +67,46 @@ def spectral_peak(batch: Batch) -> Iterator[Columns]:
 
 def spectral_entropy(batch: Batch) -> Iterator[Columns]:
     """Shannon entropy of the spectrum, from 0 (one bin) to 1 (flat)."""
-    density, freqs = batch.shared(_usable_spectrum)
+    density, freqs = batch.shared(usable_spectrum)
     if len(freqs) > 1:
         yield Columns("spectral_entropy", entropy(density) / np.log2(len(freqs)))
 
 
 def spectral_slope(batch: Batch) -> Iterator[Columns]:
     """Slope of log power on log frequency: -1 for 1/f noise."""
-    density, freqs = batch.shared(_usable_spectrum)
+    density, freqs = batch.shared(usable_spectrum)
     if len(freqs) > 1:
         yield Columns("spectral_slope", slope(np.log(freqs), floored_log(density)))
 
 
 def cepstrum(batch: Batch) -> Iterator[Columns]:
     """Cosine transform of the log spectrum: its shape, from broad to fine."""
-    density, freqs = batch.shared(_usable_spectrum)
-    count = min(32, len(freqs) // 2)
-    if count:
-        values = fft.dct(floored_log(density), norm="ortho")[:, 1 : count + 1]
-        yield Columns([f"cepstrum_{i + 1}" for i in range(count)], values)
+    density, freqs = batch.shared(usable_spectrum)
+    orders = np.arange(1, min(32, len(freqs) // 2) + 1)
+    if len(orders):
+        logs = floored_log(density)
+        # On the square-root axis, slow rhythms get more of the room.
+        for name, axis in ("cepstrum", freqs), ("warped_cepstrum", np.sqrt(freqs)):
+            widths = np.gradient(axis)
+            position = (widths.cumsum() - widths / 2) / widths.sum()
+            basis = widths / widths.sum() * np.cos(np.pi * np.outer(orders, position))
+            # With no response to a constant, the result is free of the signal's size.
+            basis -= basis.sum(axis=1, keepdims=True) * widths / widths.sum()
+            values = np.einsum("ij,kj->ik", logs, basis)
+            yield Columns([f"{name}_{order}" for order in orders], values)
+
+
+def spectral_prominence(batch: Batch) -> Iterator[Columns]:
+    """Log power in each bin, less the mean of the nine bins around it."""
+    logs, bands = batch.shared(_log_bins)
+    if len(bands) >= 9:
+        around = uniform_filter1d(logs, 9, axis=1)
+        yield Columns("spectral_prominence", logs - around, bands)
 
 
 def stft_variability(batch: Batch) -> Iterator[Columns]:
     """Spread and skewness over time of the log power in 2 Hz bands."""
-    windows = batch.shared(spectrogram)
+    windows = spectrogram(batch)
     n_signals, n_windows, _ = windows.density.shape
     if n_windows >= 4:
         density, bands = _merge_bins(batch, windows, 2.0)
@@ -101,6 +116,12 @@ def stft_variability(batch: Batch) -> Iterator[Columns]:
         yield Columns("stft_log_power_skewness", shape[2], bands)
 
 
+def _log_bins(batch: Batch) -> tuple[Array, Array]:
+    spectrum = batch.shared(power_spectrum)
+    density, bands = _merge_bins(batch, spectrum, batch.settings.spectral_resolution)
+    return floored_log(density), bands
+
+
 def _usable(batch: Batch, bands: Array, blur: float) -> Array:
     settings = batch.settings
     return settings.in_passband(bands) & ~holds_mains(
@@ -108,7 +129,8 @@ def _usable(batch: Batch, bands: Array, blur: float) -> Array:
     )
 
 
-def _usable_spectrum(batch: Batch) -> tuple[Array, Array]:
+def usable_spectrum(batch: Batch) -> tuple[Array, Array]:
+    """Return the density and frequencies in the pass band and clear of the mains."""
     spectrum = batch.shared(power_spectrum)
     usable = _usable(batch, spectrum.bins, spectrum.blur) & (spectrum.freqs > 0)
     return spectrum.density.compress(usable, axis=1), spectrum.freqs[usable]

@@ -48,20 +48,16 @@ def short_time_transform(batch: Batch, length: int | None = None) -> Array:
 
 def spectrogram(batch: Batch) -> Spectrum:
     """Return the power density of each window."""
-    length = window_length(batch)
-    density = _squared_magnitude(batch.shared(short_time_transform))
-    density[..., 0] /= 2
-    density[..., -1] /= 2 - length % 2
-    step = batch.settings.sfreq / length
-    return Spectrum(density, step, 2 * step)
+    transform = batch.shared(short_time_transform)
+    windows = _mean_density(batch, transform.reshape(-1, 1, transform.shape[2]))
+    return windows._replace(density=windows.density.reshape(transform.shape))
 
 
 def power_spectrum(batch: Batch) -> Spectrum:
     """Return the Welch or multitaper spectrum."""
     settings = batch.settings
     if settings.spectrum == "welch":
-        windows = batch.shared(spectrogram)
-        return windows._replace(density=windows.density.mean(axis=1))
+        return _mean_density(batch, batch.shared(short_time_transform))
     step = settings.sfreq / batch.n_times
     # Three to eight tapers: more would cost memory in step with the length.
     blur = float(np.clip(settings.spectral_resolution, 2 * step, 4 * step))
@@ -73,6 +69,15 @@ def power_spectrum(batch: Batch) -> Spectrum:
         verbose=False,
     )
     return Spectrum(density, step, blur + step)
+
+
+def _mean_density(batch: Batch, transform: Array) -> Spectrum:
+    length = window_length(batch)
+    density = _mean_squares(transform.view(np.float64))
+    density[:, 0] /= 2
+    density[:, -1] /= 2 - length % 2
+    step = batch.settings.sfreq / length
+    return Spectrum(density, step, 2 * step)
 
 
 @lru_cache(maxsize=16)
@@ -98,9 +103,14 @@ def _tapered_windows(signals: Array, taper: Array) -> Array:
 
 
 @jit
-def _squared_magnitude(values: Array) -> Array:
-    flat = values.ravel()
-    result = np.empty(len(flat))
-    for i in range(len(flat)):
-        result[i] = flat[i].real ** 2 + flat[i].imag ** 2
-    return result.reshape(values.shape)
+def _mean_squares(parts: Array) -> Array:
+    """Average squared magnitudes over axis 1; the last axis holds real, imaginary."""
+    n_rows, n_windows, n_parts = parts.shape
+    result = np.zeros((n_rows, n_parts // 2))
+    for row in range(n_rows):
+        out = result[row]
+        for window in range(n_windows):
+            x = parts[row, window]
+            for i in range(len(out)):
+                out[i] += (x[2 * i] ** 2 + x[2 * i + 1] ** 2) / n_windows
+    return result

@@ -23,7 +23,9 @@ def amplitude(batch: Batch) -> Iterator[Columns]:
     yield Columns("mean", batch.mean)
     yield Columns("log_std", np.log(batch.scale))
     yield Columns("log_rms", np.log(np.hypot(batch.mean, batch.scale)))
-    yield Columns("log_peak_to_peak", batch.log_with_unit(batch.range, 1))
+    yield Columns(
+        "log_peak_to_peak", batch.log_with_unit(batch.highest - batch.lowest, 1)
+    )
 
 
 def shape(batch: Batch) -> Iterator[Columns]:
@@ -68,9 +70,7 @@ def decorrelation_time(batch: Batch) -> Iterator[Columns]:
 
 def autocorrelation(batch: Batch) -> Iterator[Columns]:
     """Autocorrelation at lags half an octave apart, from 10 ms to 1.3 s."""
-    seconds = 0.01 * np.sqrt(2) ** np.arange(15)
-    lags = np.unique(np.round(seconds * batch.settings.sfreq).astype(np.int64))
-    lags = lags[(lags > 0) & (lags <= batch.n_times // 4)]
+    lags = octave_lags(batch, per_octave=2)
     values = autocovariances(batch.unit, lags) / batch.n_times
     yield Columns([f"autocorrelation_lag{lag}" for lag in lags], values)
 
@@ -91,6 +91,13 @@ def describe_distribution(batch: Batch, prefix: str, rows: Array) -> Iterator[Co
     yield Columns(f"{prefix}_skewness", skewness)
     yield Columns(f"{prefix}_log_kurtosis", np.log(kurtosis))
     yield Columns(f"{prefix}_geary_ratio", deviation / std)
+
+
+def octave_lags(batch: Batch, per_octave: int) -> Array:
+    """Return lags in samples from 10 ms to 1.3 s, or to a quarter of the epoch."""
+    seconds = 0.01 * 2 ** (np.arange(7 * per_octave + 1) / per_octave)
+    lags = np.unique(np.round(seconds * batch.settings.sfreq).astype(np.int64))
+    return lags[(lags > 0) & (lags <= batch.n_times // 4)]
 
 
 def unit_step_sizes(batch: Batch) -> Array:

@@ -1,5 +1,6 @@
 """What all selectors share: checked input in, a complete ranking out."""
 
+import math
 import warnings
 from abc import abstractmethod
 from numbers import Integral
@@ -18,6 +19,7 @@ from .._typing import Array
 from ._columns import standard_columns
 
 DEFAULT_COUNT = 55
+_WORKING_COPIES = 2.2
 
 
 class LabelledSelector(SelectorMixin, BaseEstimator):
@@ -26,12 +28,14 @@ class LabelledSelector(SelectorMixin, BaseEstimator):
     support_: Array
 
     def _check_data(self, X: Any, y: Any) -> tuple[Array, Array]:
+        size = math.prod(getattr(X, "shape", ()))
+        require_memory(
+            _WORKING_COPIES * 8 * size,
+            f"Ranking a table of {size:,} values",
+            "Use fewer channels, features or epochs.",
+        )
         X, y = validate_data(self, X, y, ensure_min_samples=2)
-        check_classification_targets(y)
-        if len(np.unique(y)) < 2:
-            raise ValueError(
-                f"Selection needs at least two classes, got one class: {y[0]}."
-            )
+        check_classes(y)
         return X, y
 
     def _get_support_mask(self) -> Array:
@@ -83,11 +87,6 @@ class RankingSelector(LabelledSelector):
                 UserWarning,
                 stacklevel=2,
             )
-        require_memory(
-            2.2 * 8 * X.size,
-            "Ranking {:,} samples by {:,} features".format(*X.shape),
-            "Use fewer channels, features or epochs.",
-        )
         columns, self._varying = standard_columns(X)
         order, scores = np.zeros(0, int), np.zeros(0)
         if len(columns):
@@ -112,6 +111,17 @@ class RankingSelector(LabelledSelector):
         ranks = np.empty(len(self._varying), int)
         ranks[np.append(varying[order], constant)] = np.arange(1, len(ranks) + 1)
         return ranks
+
+
+def check_classes(y: Array) -> None:
+    """Refuse labels that are missing, continuous or all alike."""
+    if (missing := pd.isna(y)).any():
+        raise ValueError(f"The label of sample {missing.argmax()} is missing.")
+    check_classification_targets(y)
+    if len(np.unique(y)) < 2:
+        raise ValueError(
+            f"Selection needs at least two classes, got one class: {y[0]}."
+        )
 
 
 def best_first(scores: Array) -> Array:

@@ -26,7 +26,7 @@ def standard_columns(X: Array) -> tuple[Array, Array]:
     count = 0
     for block in blocks(*columns.shape):
         # Copying the block first keeps the transposition in cache.
-        unit, (_, scale, _, _) = standardise(np.ascontiguousarray(X[:, block]).T)
+        unit, (_, scale, *_) = standardise(np.ascontiguousarray(X[:, block]).T)
         varying[block] = scale > 0
         kept = unit[varying[block]]
         columns[count : count + len(kept)] = kept

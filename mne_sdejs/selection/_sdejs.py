@@ -84,7 +84,7 @@ class SDEJSSelector(RankingSelector):
         n_features_to_select: int = DEFAULT_COUNT,
         *,
         theta: float | str = "auto",
-        theta_ratio: float = 0.07,
+        theta_ratio: float = 0.02,
         ridge: float = 1.0,
         n_neighbors: int = 10,
         narrowing: float | None = 0.8,

@@ -98,7 +98,7 @@ class Stack:
         if isinstance(theta, str):
             theta = self.theta_ratio * theta_max(inputs, targets, weights)
         # The more columns compete, the more each must be shrunk.
-        ridge = self.ridge * n_samples * np.sqrt(width / 100) / _HUBER
+        ridge = self.ridge * n_samples * np.sqrt(width / 25) / _HUBER
         huber = _HUBER if ridge else 0.0
         problem = Problem(inputs.T, targets, float(theta), weights, True, ridge, huber)
         start = None if last is None else replace(last, coef=last.coef[:width])

@@ -24,7 +24,7 @@ def solve_exact(
     dual = problem.dual(guess)
     best, bound = primal, dual
     chosen = np.flatnonzero(norms(primal.coef))
-    solver, n_iter = None, 0
+    solver, n_iter, gap_at_restart = None, 0, np.inf
     while n_iter < max_iter and relative_gap(best.value, bound.value) > tol:
         if solver is None or _needs_other_columns(problem, primal, dual, chosen):
             chosen = _choose(dual.pull, chosen)
@@ -36,7 +36,12 @@ def solve_exact(
                 relative_gap(primal.value, dual.value),
             )
         if not solver.step():
-            break
+            # Rounding has pushed the iterate out of a cone. Start again from the best.
+            gap = relative_gap(best.value, bound.value)
+            if gap >= gap_at_restart:
+                break
+            solver, primal, dual, gap_at_restart = None, best, bound, gap
+            continue
         n_iter += 1
         primal = _expand(problem, solver.primal, chosen)
         dual = problem.dual(solver.dual)

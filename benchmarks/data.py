@@ -1,0 +1,73 @@
+"""The real data sets of the benchmarks, read from ``MNE_SDEJS_TEST_DATA``."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import mne
+import numpy as np
+import pandas as pd
+from scipy.io import loadmat
+
+from mne_sdejs.datasets import bonn
+
+mne.set_log_level("ERROR")
+
+
+def folder():
+    return Path(os.environ["MNE_SDEJS_TEST_DATA"])
+
+
+def _epochs(microvolts, names, sfreq, labels, groups=None):
+    events = np.column_stack([np.arange(len(labels)), np.zeros_like(labels), labels])
+    metadata = None if groups is None else pd.DataFrame({"group": groups})
+    info = mne.create_info(list(names), sfreq, "eeg")
+    return mne.EpochsArray(microvolts * 1e-6, info, events, metadata=metadata)
+
+
+@cache
+def bonn_epochs(task="A-B-C-D-E", low_pass=True):
+    epochs = bonn.load_epochs(task, path=folder() / "bonn")
+    return epochs.filter(None, 40) if low_pass else epochs
+
+
+def delhi_epochs():
+    """Ictal, interictal and preictal segments, without the exact duplicates."""
+    states = ["ictal", "interictal", "preictal"]
+    signals = np.array(
+        [
+            loadmat(folder() / "delhi" / state / f"{state}{number}.mat")[state].ravel()
+            for state in states
+            for number in range(1, 51)
+        ],
+        dtype=float,
+    )
+    keep = np.sort(np.unique(signals, axis=0, return_index=True)[1])
+    return _epochs(signals[keep, None], ["EEG"], 200.0, keep // 50)
+
+
+def eegmat_epochs(seconds=10):
+    """Rest against arithmetic, in windows grouped by subject."""
+    with np.load(folder() / "eegmat" / "eegmat_60s_125hz.npz") as stored:
+        count = 60 // seconds
+        windows = np.stack(np.split(stored["X_uV"].astype(float), count, axis=2), 1)
+        return _epochs(
+            windows.reshape(-1, *windows.shape[2:]),
+            stored["ch_names"].tolist(),
+            float(stored["sfreq"]),
+            np.repeat(stored["y"].astype(int), count),
+            np.repeat(stored["subject"], count),
+        )
+
+
+def eegmmidb_epochs(runs=(6, 10, 14)):
+    """Four-second imagery trials: fists against feet, or in runs 4, 8, 12 each fist."""
+    paths = [folder() / "eegmmidb" / f"S001R{run:02}.edf" for run in runs]
+    raw = mne.concatenate_raws([mne.io.read_raw(path, preload=True) for path in paths])
+    events, _ = mne.events_from_annotations(raw, {"T1": 1, "T2": 2})
+    return mne.Epochs(raw, events, tmin=0, tmax=639 / 160, baseline=None, preload=True)
+
+
+def tabular(name):
+    stored = loadmat(folder() / "tabular" / f"{name}.mat")
+    return stored["X"].astype(float), stored["Y"].ravel()
