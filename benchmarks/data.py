@@ -8,6 +8,7 @@ import mne
 import numpy as np
 import pandas as pd
 from scipy.io import loadmat
+from sklearn.preprocessing import scale
 
 from mne_sdejs.datasets import bonn
 
@@ -71,3 +72,12 @@ def eegmmidb_epochs(runs=(6, 10, 14)):
 def tabular(name):
     stored = loadmat(folder() / "tabular" / f"{name}.mat")
     return stored["X"].astype(float), stored["Y"].ravel()
+
+
+def simulated_table(n_samples, n_features, n_classes=2):
+    """Standardised columns that share 20 factors; the first ten carry the classes."""
+    rng, y = np.random.default_rng(2027), np.arange(n_samples) % n_classes
+    X = rng.standard_normal((n_samples, n_features))
+    X += rng.standard_normal((n_samples, 20)) @ rng.normal(0, 0.2, (20, n_features))
+    X[:, :10] += 1.2 * (y[:, None] == np.arange(10) % n_classes)
+    return scale(X), y

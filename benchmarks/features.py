@@ -8,11 +8,12 @@ import warnings
 from functools import partial
 
 import antropy
+import mne
 import numpy as np
 from data import bonn_epochs, eegmat_epochs
 from mne_features import bivariate, univariate
 from mne_features.feature_extraction import extract_features
-from timing import row, seconds
+from timing import peak_bytes, row, seconds
 
 from mne_sdejs import FeatureExtractor
 
@@ -29,7 +30,8 @@ began = time.perf_counter()
 table = FeatureExtractor(sfreq=250).fit_transform(X)
 middle = time.perf_counter()
 SDEJSSelector().fit(table, numpy.arange(20) % 2)
-print(f"extractor {middle - began:.2f} s, selector {time.perf_counter() - middle:.2f} s")
+end = time.perf_counter()
+print(f"extractor {middle - began:.2f} s, selector {end - middle:.2f} s")
 """
 
 
@@ -123,6 +125,23 @@ def single_features():
         row(name, 1000 * ours, 1000 * peer, peer / ours)
 
 
+def working_memory():
+    rng = np.random.default_rng(0)
+    row("Simulated input", "Features", "Working memory (MB)")
+    for shape, features in [
+        ((20_000, 8, 512), "default"),
+        ((200_000, 1, 16), "default"),
+        ((2, 16, 2**20), "default"),
+        ((4, 256, 2**14), "connectivity"),
+    ]:
+        extractor = FeatureExtractor(
+            mne.create_info(shape[1], 256, "eeg"), features=features
+        )
+        X = rng.standard_normal(shape, dtype=np.float32)
+        table, peak = peak_bytes(partial(extractor.fit_transform, X))
+        row(shape, features, round((peak - table.nbytes) / 1e6))
+
+
 def first_call():
     with tempfile.TemporaryDirectory() as cache:
         for label in "First call ever:", "First call of a later process:":
@@ -137,4 +156,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     whole_bank()
     single_features()
+    working_memory()
     first_call()

@@ -19,7 +19,7 @@ SHARES = (0, 0.05, 0.1, 0.2)
 
 
 def with_artefacts(epochs):
-    """Give each epoch an electrode pop or a muscle burst, 10 to 1,000 times its size."""
+    """Add to each epoch a pop or a muscle burst, 10 to 1,000 times its size."""
     rng, times = np.random.default_rng(SEED), epochs.times
 
     def spoil(signal):

@@ -1,7 +1,12 @@
 """Time calls beside each other, with default threads."""
 
 import multiprocessing
+import resource
+import tracemalloc
+import warnings
 from time import perf_counter, sleep
+
+_MOST_BYTES = 20 * 2**30
 
 
 def seconds(call, repeats=3):
@@ -17,9 +22,14 @@ def seconds(call, repeats=3):
 
 
 def _report_time(pipe, function, arguments):
+    resource.setrlimit(resource.RLIMIT_AS, (_MOST_BYTES, _MOST_BYTES))
+    warnings.simplefilter("ignore")
     call = function(*arguments)
     pipe.send("ready")
-    pipe.send(seconds(call))
+    try:
+        pipe.send(seconds(call))
+    except MemoryError:
+        pipe.send("out of memory")
 
 
 def seconds_within(limit, function, *arguments):
@@ -36,6 +46,15 @@ def seconds_within(limit, function, *arguments):
         return "failed"
     finally:
         process.kill()
+
+
+def peak_bytes(call):
+    """Return a call's result, and the most memory that it held at once."""
+    tracemalloc.start()
+    result = call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return result, peak
 
 
 def row(*cells):

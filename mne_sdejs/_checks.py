@@ -8,7 +8,7 @@ from typing import Any
 def check_number(
     value: Any, name: str, below: float = inf, allow_zero: bool = False
 ) -> None:
-    """Raise `ValueError` unless ``value`` is positive, or zero if allowed, and finite."""
+    """Raise `ValueError` unless ``value`` lies between zero and ``below``."""
     number = float(value) if isinstance(value, Real) else -1
     if not (0 < number < below or (allow_zero and number == 0)):
         least = "zero or positive" if allow_zero else "positive"

@@ -54,7 +54,7 @@ def make_parser() -> ArgumentParser:
     """Describe the commands."""
     parser = _Parser(
         prog="mne-sdejs",
-        description="Find the features, bands and electrodes that separate EEG conditions.",
+        description="Find the features, bands and electrodes that separate conditions.",
     )
     parser.add_argument("--version", action="version", version=version("mne-sdejs"))
     commands = parser.add_subparsers(dest="command", required=True)
@@ -62,7 +62,7 @@ def make_parser() -> ArgumentParser:
         commands.add_parser(name, help=summary, description=summary)
         for name, summary in {
             "demo": "Rank the features of the Bonn epilepsy data, and write a report.",
-            "rank": "Rank the features of your recordings, and write a report and a CSV.",
+            "rank": "Rank the features of your files, and write a report and a CSV.",
             "reproduce": "Run the published experiment, and draw its figures.",
         }.items()
     )
@@ -106,7 +106,7 @@ def _describe_rank(rank: ArgumentParser) -> None:
     add("--overlap", type=float, default=0.0, help="seconds that windows share")
     add("--l-freq", type=float, help="a high-pass filter, in Hz")
     add("--h-freq", type=float, help="a low-pass filter, in Hz")
-    add("--montage", help="sensor positions for the topomap, such as standard_1005")
+    add("--montage", help="one of MNE's montages, such as easycap-M1, for the topomap")
     add(
         "--picks",
         nargs="+",

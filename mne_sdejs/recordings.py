@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from html import unescape
 from pathlib import Path
 
 import mne
@@ -24,16 +25,28 @@ class Reader:
     h_freq: float | None
     montage: str | None
 
+    def __post_init__(self) -> None:
+        # MNE would take the two the other way round for a band-stop filter.
+        if self.l_freq and self.h_freq and self.l_freq >= self.h_freq:
+            raise ValueError(
+                f"l_freq must be below h_freq, got {self.l_freq} and {self.h_freq}."
+            )
+
     def read(self, path: Path, label: str | None) -> mne.BaseEpochs:
         """Return epochs whose metadata are ``label`` and ``event``.
 
         With ``label``, the whole file is of that class.
         """
-        with mne.use_log_level("error"):
-            holds_epochs = mne.what(path) == "epochs" if _is_fif(path) else False
-            if holds_epochs:
+        with mne.use_log_level("warning"):
+            is_fif = path.name.lower().endswith((".fif", ".fif.gz"))
+            if is_fif and mne.what(path) == "epochs":
                 return self._label_epochs(self._prepare(mne.read_epochs(path)), label)
-            return self._cut(self._prepare(mne.io.read_raw(path)), label)
+            raw = mne.io.read_raw(path)
+            if is_fif:
+                # MNE writes what Latin-1 lacks as &#...; and leaves it so on reading.
+                texts = set(raw.annotations.description)
+                raw.annotations.rename({text: unescape(text) for text in texts})
+            return self._cut(self._prepare(raw), label)
 
     def _prepare(
         self, data: mne.io.BaseRaw | mne.BaseEpochs
@@ -92,12 +105,8 @@ def label_epochs(epochs: mne.BaseEpochs) -> pd.DataFrame:
     return table
 
 
-def _is_fif(path: Path) -> bool:
-    return path.name.lower().endswith((".fif", ".fif.gz"))
-
-
 def _adjoining_runs(epochs: mne.BaseEpochs) -> Array:
-    """Number the events: windows of one class that touch or overlap are one event."""
+    """Return each epoch's event. Windows of one class that touch are one event."""
     order = np.argsort(epochs.events[:, 0], kind="stable")
     onsets, _, codes = epochs.events[order].T
     gaps = np.diff(onsets)

@@ -2,7 +2,9 @@ import os
 from pathlib import Path
 
 import matplotlib
+import matplotlib.pyplot as plt
 import mne
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -27,3 +29,31 @@ def real_data():
         stop = pytest.fail if os.environ.get("MNE_SDEJS_NO_SKIP") else pytest.skip
         stop("needs real recordings: set MNE_SDEJS_TEST_DATA to their folder")
     return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def _close_figures():
+    yield
+    plt.close("all")
+
+
+@pytest.fixture
+def write_recording(tmp_path):
+    """Write a simulated recording of eight 4 s events; C4 has 10 Hz in every other."""
+
+    def write(seed, names=("C3", "C4"), labels="ab", suffix="_raw.fif", **options):
+        rng = np.random.default_rng(seed)
+        times = np.arange(3200) / 100
+        data = options.get("gains", 1) * rng.standard_normal((len(names), len(times)))
+        data[1] += (
+            options.get("effect", 2) * np.sin(20 * np.pi * times) * (times // 4 % 2)
+        )
+        raw = mne.io.RawArray(1e-5 * data, mne.create_info(list(names), 100, "eeg"))
+        raw.set_annotations(mne.Annotations(4 * np.arange(8), 4, list(labels) * 4))
+        if "subject" in options:
+            raw.info["subject_info"] = {"his_id": options["subject"]}
+        path = tmp_path / f"{seed}{suffix}"
+        (raw.export if suffix == ".edf" else raw.save)(path)
+        return path
+
+    return write

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.base import clone
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import RidgeClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from .._progress import progress
+from .._parallel import run_tasks
 from .._typing import Array
 from ..features import FeatureExtractor
 from ..features._table import split_table
@@ -131,11 +131,15 @@ def selection_frequency(
     """
     selector = SDEJSSelector() if selector is None else selector
     data = as_data(X, y, groups, extractor)
-    selections = Parallel(n_jobs)(
-        delayed(_select)(data.X, data.undefined, data.y, data.groups, split, selector)
-        for split in make_splits(2, data.y, data.groups, n_repeats, random_state)
+    selections = run_tasks(
+        lambda split: delayed(_select)(*data.arrays, split, selector),
+        make_splits(2, data.y, data.groups, n_repeats, random_state),
+        n_jobs,
+        "Resampling",
     )
-    frequency = pd.Series(np.mean(selections, axis=0), data.names, name="frequency")
+    frequency = pd.Series(
+        np.mean(list(selections), axis=0), data.names, name="frequency"
+    )
     return frequency.sort_values(ascending=False, kind="stable")
 
 
@@ -149,15 +153,16 @@ def score_splits(
 ) -> pd.DataFrame:
     """Return one row for each split, selector, classifier and k."""
     counts = check_counts(counts, data.X.shape[1])
-    arrays = data.X, data.undefined, data.y, data.groups
-    tables = Parallel(n_jobs, return_as="generator")(
-        delayed(score_split)(*arrays, split, selectors, classifiers, counts)
-        for split in splits
+    tables = run_tasks(
+        lambda split: delayed(score_split)(
+            *data.arrays, split, selectors, classifiers, counts
+        ),
+        splits,
+        n_jobs,
+        "Cross-validating",
     )
-    numbered = enumerate(progress(tables, len(splits), "Cross-validating"))
-    return pd.concat(
-        [t.assign(split=number) for number, t in numbered], ignore_index=True
-    )
+    numbered = [table.assign(split=number) for number, table in enumerate(tables)]
+    return pd.concat(numbered, ignore_index=True)
 
 
 def score_split(

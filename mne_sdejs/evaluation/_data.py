@@ -23,8 +23,10 @@ class Data(NamedTuple):
     source: FeatureTable | None
 
     @property
-    def undefined(self) -> Array | None:
-        return None if self.source is None else self.source.undefined
+    def arrays(self) -> tuple[Array, Array | None, Array, Array | None]:
+        """X, its undefined values, y and groups: apart, joblib sends each only once."""
+        undefined = None if self.source is None else self.source.undefined
+        return self.X, undefined, self.y, self.groups
 
 
 def as_data(X: Any, y: Any, groups: Any, extractor: FeatureExtractor | None) -> Data:

@@ -119,7 +119,7 @@ def as_ranking(model: Any) -> pd.DataFrame:
 def channel_shares(
     model: Any, bands: Mapping[str, tuple[float, float]] | None = None
 ) -> pd.DataFrame:
-    """Return a row for each feature and channel, with its ``band`` and ``importance``."""
+    """Return a row for each feature and channel, with its band and importance."""
     table = as_ranking(model)
     if "channel" not in table:
         raise ValueError(
@@ -139,7 +139,7 @@ def channel_shares(
 
 
 def split_at_selector(model: Any) -> tuple[list[Any], Any, list[Any]]:
-    """Return the steps before the last fitted selector, the selector, and those after."""
+    """Return the steps before the last fitted selector, itself, and those after."""
     steps = list(_steps(model))
     ranked = [
         position
@@ -164,7 +164,7 @@ def _steps(model: Any) -> Iterator[Any]:
 
 
 def _follow(step: Any, feature_info: pd.DataFrame) -> pd.DataFrame:
-    """Describe a step's output: the columns that it passes on, or else its own names."""
+    """Describe a step's output: the columns that it passes on, or its own names."""
     if not hasattr(step, "get_feature_names_out"):
         raise ValueError(
             f"{type(step).__name__} has no get_feature_names_out, so the selector's "

@@ -37,7 +37,7 @@ def stability_index(selections: Sequence[Sequence[int]], n_features: int) -> flo
 def corrected_interval(
     values: pd.Series, test_ratio: float
 ) -> tuple[float, float, float]:
-    """Return the mean and its 95% interval, widened as Nadeau and Bengio (2003) give."""
+    """Return the mean and its 95% interval, widened after Nadeau and Bengio (2003)."""
     error = np.sqrt(values.var() * (1 / len(values) + test_ratio))
     margin = stats.t.ppf(0.975, len(values) - 1) * error
     return values.mean(), values.mean() - margin, values.mean() + margin
@@ -75,7 +75,7 @@ def summarize_comparison(
         raise ValueError(f"reference must be one of {names}, got {reference!r}.")
     pairing = [*by, "split"]
     baseline = scores[scores["selector"] == reference].groupby(pairing)[list(METRICS)]
-    paired = scores.join(baseline.mean(), on=pairing, rsuffix="_reference")
+    paired = scores.join(baseline.mean().add_suffix("_reference"), on=pairing)
     records = []
     for key, rows in paired.groupby(["selector", *by], sort=False):
         record = dict(zip(["selector", *by], key, strict=True))

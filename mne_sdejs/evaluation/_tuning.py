@@ -56,7 +56,7 @@ class TunedSVC(_Tuned):
                 return SVC(C=COSTS[cost], gamma=gammas[gamma])
             # The fold on which the others did worst lowers the bound fastest.
             hardness = (1 - scores).sum(axis=(0, 1)) / np.maximum(known.sum((0, 1)), 1)
-            fold = np.where(known[cost, gamma], -1, hardness).argmax()
+            fold = int(np.where(known[cost, gamma], -1, hardness).argmax())
             train, test = folds[fold]
             columns = kernels[gamma].take(train, axis=1)
             svm = SVC(kernel="precomputed", C=COSTS[cost]).fit(

@@ -14,11 +14,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.model_selection import StratifiedShuffleSplit
 
 from .._files import atomic_path
-from .._progress import logger, progress
+from .._logging import logger
+from .._parallel import run_tasks
 from .._typing import Array
 from ..datasets import bonn
 from ..features._table import epochs_table
@@ -99,11 +100,15 @@ def run_protocol(
         logger.info(f"Running {len(jobs)} jobs. Finished ones are kept in {folder}.")
         table = epochs_table(epochs.filter(None, 40, verbose=False), None, None)
         sets = epochs.metadata["set"].tolist()
-        finished = Parallel(n_jobs, return_as="generator_unordered")(
-            delayed(_run_job)(table.X, table.undefined, sets, protocol, *job)
-            for job in jobs
+        finished = run_tasks(
+            lambda job: delayed(_run_job)(
+                table.X, table.undefined, sets, protocol, *job
+            ),
+            jobs,
+            n_jobs,
+            "Running the protocol",
         )
-        for job, scores in progress(finished, len(jobs), "Running the protocol"):
+        for job, scores in zip(jobs, finished, strict=True):
             with atomic_path(_file(folder, *job)) as scratch:
                 scores.to_csv(scratch, index=False)
     return read_results(folder)
@@ -170,7 +175,8 @@ def _claim(folder: Path, protocol: Protocol, samples: str) -> None:
         ]
         if changed:
             raise ValueError(
-                f"{folder} holds a run with other {', '.join(changed)}. Use another folder."
+                f"{folder} holds a run with other {', '.join(changed)}. "
+                "Use another folder."
             )
     elif any(folder.glob("[!.]*")):
         raise FileExistsError(f"{folder} holds other files. Use an empty folder.")
@@ -188,7 +194,7 @@ def _run_job(
     study: str,
     task: str,
     split: int,
-) -> tuple[tuple[str, str, int], pd.DataFrame]:
+) -> pd.DataFrame:
     code_of = {
         name: code for code, names in enumerate(task.split("-")) for name in names
     }
@@ -213,7 +219,7 @@ def _run_job(
     )
     if each_layer:
         scores["theta"] = scores["selector"].map(lambda name: selectors[name].theta)
-    return (study, task, split), scores.assign(study=study, task=task, split=split)
+    return scores.assign(study=study, task=task, split=split)
 
 
 def _study(

@@ -34,7 +34,7 @@ def band_autoregressive(batch: Batch) -> Iterator[Columns]:
     """Autoregressive models of the spectrum below 40, 20 and 10 Hz."""
     density, freqs = batch.shared(usable_spectrum)
     for top in (40, 20, 10):
-        n_bins = np.count_nonzero(freqs <= top)
+        n_bins = int(np.count_nonzero(freqs <= top))
         order = min(batch.settings.ar_order, n_bins // 3)
         if order > 1 and batch.settings.passband[1] > top / 2:
             # The cosine transform of a spectrum is an autocovariance.

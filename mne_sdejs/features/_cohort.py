@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from joblib import Memory, Parallel, delayed
+from joblib import Memory, delayed, effective_n_jobs
 
-from .._progress import progress
+from .._parallel import run_tasks
 from .._typing import Array
 from ..continuous import label_mapping
 from ..recordings import Reader
@@ -24,6 +24,7 @@ class _Extracted(NamedTuple):
     part: tuple[Array, Array]
     metadata: pd.DataFrame
     subject: str | None
+    notes: list[str]
 
 
 def extract_cohort(
@@ -77,26 +78,27 @@ def extract_cohort(
     reader = Reader(duration, overlap, labels, background, l_freq, h_freq, montage)
     extractor = _describe_first(listed, reader, extractor)
     if len(listed) == 1 and n_jobs is not None:
-        extractor.n_jobs, n_jobs = n_jobs, 1
+        extractor.n_jobs, n_jobs = effective_n_jobs(n_jobs), 1
     extract = Memory(cache, verbose=0).cache(_extract_file, ignore=["extractor"])
     # What a cached result depends on, besides the file and the reader.
     recipe = (version("mne-sdejs"), extractor._bank, extractor.info_["bads"])
-    outcomes = Parallel(n_jobs, return_as="generator")(
-        delayed(_attempt)(
-            extract, path, label, reader, extractor, (recipe, _stamp(path))
-        )
-        for path, label in zip(listed["file"], listed["label"], strict=True)
+    files = list(listed.itertuples(index=False))
+    outcomes = run_tasks(
+        lambda row: delayed(_attempt)(
+            extract, row.file, row.label, reader, extractor, (recipe, _stamp(row.file))
+        ),
+        files,
+        n_jobs,
+        "Reading recordings",
     )
     parts, tables, skipped = [], [], {}
-    for outcome, (path, _, subject) in zip(
-        progress(outcomes, len(listed), "Reading recordings"),
-        listed.itertuples(index=False),
-        strict=True,
-    ):
+    for (path, _, subject), outcome in zip(files, outcomes, strict=True):
         if isinstance(outcome, str):
             skipped[str(path)] = outcome
             warnings.warn(f"Left out {path}: {outcome}", RuntimeWarning, stacklevel=2)
             continue
+        for note in outcome.notes:
+            warnings.warn(f"{path}: {note}", RuntimeWarning, stacklevel=2)
         parts.append(outcome.part)
         subject = subject or outcome.subject
         tables.append(outcome.metadata.assign(subject=subject, recording=str(path)))
@@ -141,7 +143,9 @@ def _describe_first(
 ) -> FeatureExtractor:
     failures = {}
     for path, label in zip(listed["file"], listed["label"], strict=True):
-        epochs = _attempt(reader.read, path, label)
+        # Its warnings come with its name when it is read for extraction.
+        with warnings.catch_warnings(action="ignore"):
+            epochs = _attempt(reader.read, path, label)
         if not isinstance(epochs, str):
             return describe_columns(extractor, epochs)
         failures[str(path)] = epochs
@@ -173,11 +177,14 @@ def _stamp(path: Path) -> list[tuple[str, int, int]]:
 def _extract_file(
     path: Path, label: str | None, reader: Reader, extractor: FeatureExtractor, key: Any
 ) -> _Extracted:
-    epochs = reader.read(path, label)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        epochs = reader.read(path, label)
+    # MNE's remarks on a file, such as that it is cut short, are RuntimeWarnings.
+    notes = sorted({str(w.message) for w in caught if w.category is RuntimeWarning})
     subject = (epochs.info["subject_info"] or {}).get("his_id")
     # EDF writes X for what is not known.
     subject = None if subject in ("", "X") else subject
-    return _Extracted(extract_part(extractor, epochs), epochs.metadata, subject)
+    return _Extracted(extract_part(extractor, epochs), epochs.metadata, subject, notes)
 
 
 def _check_labels_found(

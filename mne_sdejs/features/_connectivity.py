@@ -17,7 +17,7 @@ def correlation(batch: Batch) -> Iterator[Columns]:
 
 
 def cross_correlation(batch: Batch) -> Iterator[Columns]:
-    """Largest absolute correlation within 100 ms, and the partner's delay in seconds."""
+    """Largest absolute correlation within 100 ms, and the partner's delay (s)."""
     sfreq, n = batch.settings.sfreq, batch.n_times
     reach = min(n // 4, max(1, int(0.1 * sfreq)))
     epochs = _by_epoch(batch, batch.unit)

@@ -59,7 +59,7 @@ def approximate_entropy(batch: Batch) -> Iterator[Columns]:
 
 
 def lempel_ziv(batch: Batch) -> Iterator[Columns]:
-    """Lempel-Ziv (1976) complexity of the signal cut at its median; about 1 for noise."""
+    """Lempel-Ziv complexity of the signal cut at its median: about 1 for noise."""
     above = batch.unit > np.median(batch.unit, axis=1, keepdims=True)
     phrases = _count_phrases(above.view(np.uint8))
     yield Columns("lempel_ziv", phrases * np.log2(batch.n_times) / batch.n_times)

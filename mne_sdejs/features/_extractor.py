@@ -7,13 +7,13 @@ from typing import Any, Self
 import mne
 import numpy as np
 import pywt
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from .._memory import require_memory
-from .._progress import progress
+from .._parallel import run_tasks
 from .._typing import Array
 from ._bank import BATCH_SAMPLES, Bank
 from ._catalogue import FeatureChoice, choose
@@ -236,14 +236,17 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         epoch_size = max(len(self.ch_names_) * self._layout.n_times, shape[1] // 4)
         size = max(1, BATCH_SAMPLES // epoch_size)
         chunks = [slice(start, start + size) for start in range(0, len(rows), size)]
-        results = Parallel(self.n_jobs, prefer="threads", return_as="generator")(
-            delayed(self._bank.extract)(source.read(rows[chunk]), rows[chunk])
-            for chunk in chunks
+        results = run_tasks(
+            lambda chunk: delayed(self._bank.extract)(
+                source.read(rows[chunk]), rows[chunk]
+            ),
+            chunks,
+            self.n_jobs,
+            "Extracting features",
+            prefer="threads",
         )
         table, faults = np.empty(shape), np.zeros((len(self.ch_names_), 2), int)
-        for (values, faulty), chunk in zip(
-            progress(results, len(chunks), "Extracting features"), chunks, strict=True
-        ):
+        for chunk, (values, faulty) in zip(chunks, results, strict=True):
             table[chunk] = values
             faults += faulty.sum(axis=0)
         return table, faults

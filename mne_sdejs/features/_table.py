@@ -96,7 +96,7 @@ def join_parts(
 
 
 def epochs_table(X: Any, y: Any, extractor: FeatureExtractor | None) -> FeatureTable:
-    """Extract Epochs, a list of them, or an array. Labels default to the event names."""
+    """Extract Epochs, a list of them, or an array. Event names give the labels."""
     extractor = describe_columns(extractor, X)
     part = extract_part(extractor, X)
     items = X if isinstance(X, list | tuple) else [X]
@@ -111,7 +111,7 @@ def epochs_table(X: Any, y: Any, extractor: FeatureExtractor | None) -> FeatureT
 def split_table(
     X: Array, undefined: Array | None, train: Array, test: Array
 ) -> tuple[Array, Array]:
-    """Return the training and test rows, with stand-ins from the training rows alone."""
+    """Return the training and test rows, filled in from the training rows alone."""
     parts = X[train], X[test]
     if undefined is not None:
         for part, rows in zip(parts, (train, test), strict=True):

@@ -20,7 +20,7 @@ def evenly_spaced(n_rows: int) -> Array:
 
 
 def typical_values(table: Array) -> Array:
-    """Return each column's median over a few rows, or over all if those are undefined."""
+    """Return each column's median over a few rows, or else over all."""
     typical = _finite_median(table[evenly_spaced(len(table))])
     for column in np.flatnonzero(np.isnan(typical)):
         typical[column] = _finite_median(table[:, [column]])[0]

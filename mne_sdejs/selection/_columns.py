@@ -24,7 +24,7 @@ def standard_columns(X: Array) -> tuple[Array, Array]:
     """Return the standardised columns that are not constant, and which they are."""
     columns, varying = np.empty(X.shape[::-1]), np.empty(X.shape[1], bool)
     count = 0
-    for block in blocks(*columns.shape):
+    for block in blocks(X.shape[1], len(X)):
         # Copying the block first keeps the transposition in cache.
         unit, (_, scale, *_) = standardise(np.ascontiguousarray(X[:, block]).T)
         varying[block] = scale > 0

@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.base import clone
 
+from .._parallel import run_tasks
 from .._typing import Array
 from ._base import LabelledSelector
 from ._folds import Split, make_splits
@@ -95,9 +96,13 @@ class SDEJSSelectorCV(LabelledSelector):
                 for ratio in self.theta_ratios
             ]
         estimator = default_classifier() if self.estimator is None else self.estimator
-        tables = Parallel(self.n_jobs)(
-            delayed(_score_split)(candidates, estimator, counts, X, y, number, split)
-            for number, split in enumerate(make_splits(self.cv, y, groups))
+        tables = run_tasks(
+            lambda split: delayed(_score_split)(
+                candidates, estimator, counts, X, y, *split
+            ),
+            list(enumerate(make_splits(self.cv, y, groups))),
+            self.n_jobs,
+            "Choosing the features",
         )
         self.cv_results_ = pd.concat(tables, ignore_index=True)
         means = self.cv_results_.groupby(["k", "theta_ratio"])[

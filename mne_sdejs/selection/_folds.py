@@ -69,7 +69,7 @@ def _count_units(codes: Array, groups: Array | None) -> Array:
 
 
 def tuning_splits(codes: Array) -> list[Split]:
-    """Return five folds for a selector's own tuning, or none if a class has one sample."""
+    """Return folds for a selector's own tuning: none if a class has one sample."""
     return [] if obstacle_to_splitting(codes, None) else make_splits(5, codes, None)
 
 

@@ -3,9 +3,9 @@
 import warnings
 from dataclasses import replace
 from numbers import Integral
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_consistent_length, check_scalar
 
@@ -14,11 +14,11 @@ from ..solver import L21Solution, Problem, solve_exact, solve_smooth
 
 
 def solve_l21(
-    X: ArrayLike,
-    Y: ArrayLike,
+    X: Any,
+    Y: Any,
     theta: float,
     *,
-    sample_weight: ArrayLike | None = None,
+    sample_weight: Any = None,
     fit_intercept: bool = True,
     tol: float = 1e-4,
     ridge: float = 0.0,

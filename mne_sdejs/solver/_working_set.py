@@ -70,7 +70,7 @@ def _choose(pull: Array, chosen: Array) -> Array:
     reference = pull[chosen].max(initial=0)
     priority = pull.copy()
     priority[chosen[pull[chosen] > 0.8 * reference]] = np.inf
-    wanted = np.count_nonzero(priority > 0.97 * reference)
+    wanted = int(np.count_nonzero(priority > 0.97 * reference))
     size = max(_FIRST_SIZE, len(chosen) + 10, min(wanted, 2 * len(chosen)))
     if 2 * size > len(pull):
         return np.arange(len(pull))

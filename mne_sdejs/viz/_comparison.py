@@ -56,7 +56,7 @@ def plot_accuracy(
         )
     _draw_curves(ax, rows.assign(value=100 * rows[metric]))
     ax.set_ylabel(f"{metric.replace('_', ' ').capitalize()} (%)")
-    ax.set_title(*plain([classifier]))
+    ax.set_title(plain([classifier])[0])
     return finish(ax, show)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import MaxNLocator
 
 from ..evaluation._ranking import as_ranking, ranking_table, split_at_selector
 from ..features._catalogue import FAMILIES
@@ -153,7 +153,7 @@ def draw_layers(top: Any, rankings: Any, ax: Axes | None, show: bool) -> Figure:
         fontsize="small",
     )
     ax.set(xlabel="Layer", ylabel="Rank (1 is best)", yscale="log")
-    ax.yaxis.set_major_formatter(ScalarFormatter())
+    ax.yaxis.set_major_formatter("{x:,.0f}")
     ax.yaxis.set_minor_formatter("")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.invert_yaxis()

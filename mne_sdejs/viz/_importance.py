@@ -77,7 +77,8 @@ def plot_channel_bands(
         "importance", "channel", "band", aggfunc="sum", fill_value=0
     )
     rest = [name for name in grid if name not in bands and grid[name].any()]
-    channels = channel_importance(model).index[:n_channels]
+    importance = channel_importance(model)
+    channels = importance[importance > 0].index[:n_channels]
     grid = grid.reindex(index=channels, columns=[*bands, *rest], fill_value=0)
     ax = get_axes(ax, 7, max(2.6, 1.2 + 0.22 * len(grid)))
     image = ax.imshow(100 * grid, cmap=COLOUR_MAP, vmin=0, aspect="auto")
@@ -118,7 +119,7 @@ def plot_topomap(
         info = [s.info_ for s in split_at_selector(model)[0] if hasattr(s, "info_")][-1]
     if obstacle := obstacle_to_topomap(importance, info):
         raise ValueError(obstacle)
-    info = _pick(info, importance)
+    info = _located(info, importance)
     best = importance[importance > 0].index[:_NAMED_SENSORS]
     names = plain(name if name in best else "" for name in info["ch_names"])
     ax = get_axes(ax, 5, 4)
@@ -137,29 +138,32 @@ def plot_topomap(
     )
     for text in ax.texts:
         text.set(fontsize="small", bbox={"fc": "white", "ec": "none", "pad": 1})
+    hidden = importance.drop(info["ch_names"]).loc[lambda shares: shares > 0]
+    if len(hidden):
+        listed = ", ".join(f"{name} ({share:.0%})" for name, share in hidden.items())
+        ax.set_xlabel(plain([f"No position: {listed}"])[0], wrap=True)
     ax.figure.colorbar(image, ax=ax, label=IMPORTANCE_LABEL, shrink=0.8)
     return finish(ax, show)
 
 
 def obstacle_to_topomap(importance: pd.Series, info: mne.Info) -> str | None:
     """Say why these channels cannot be drawn on a head, if they cannot."""
-    located = {
-        channel["ch_name"]
-        for channel in info["chs"]
-        if np.isfinite(channel["loc"][:3]).all() and channel["loc"][:3].any()
-    }
-    if missing := [name for name in importance.index if name not in located]:
+    located = _located(info, importance)
+    if located is None:
         return (
-            f"{len(missing)} channels, such as {missing[0]!r}, have no position. Set a "
-            "montage, as in epochs.set_montage('standard_1020'), or draw bars with "
-            "plot_importance."
+            "Too few channels have a position. Set a montage, as in "
+            "epochs.set_montage('easycap-M1'), or draw bars with plot_importance."
         )
-    types = set(_pick(info, importance).get_channel_types())
-    if len(importance) < 3 or types not in ({"eeg"}, {"csd"}, {"mag"}):
-        return "A topomap needs three or more sensors, all EEG or all magnetometers."
+    if set(located.get_channel_types()) not in ({"eeg"}, {"csd"}, {"mag"}):
+        return "A topomap needs sensors that are all EEG, or all magnetometers."
     return None
 
 
-def _pick(info: mne.Info, importance: pd.Series) -> mne.Info:
-    picks = mne.pick_channels(info["ch_names"], list(importance.index), ordered=False)
-    return mne.pick_info(info, picks)
+def _located(info: mne.Info, importance: pd.Series) -> Any:
+    """Return the info of the channels that have a position, if three or more do."""
+    picks = [
+        index
+        for index, channel in enumerate(info["chs"])
+        if channel["ch_name"] in importance and np.abs(channel["loc"][:3]).sum() > 0
+    ]
+    return mne.pick_info(info, picks) if len(picks) >= 3 else None

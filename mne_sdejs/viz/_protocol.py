@@ -18,7 +18,7 @@ from ._style import COLOURS
 def save_protocol(
     folder: Path, epochs: mne.BaseEpochs, scores: pd.DataFrame
 ) -> pd.DataFrame:
-    """Write the figures and ``summary.csv`` into a run's folder, and return the summary."""
+    """Write the figures and ``summary.csv`` into a run's folder; return the summary."""
     for name, figure in _figures(epochs, scores):
         with atomic_path(folder / f"{name}.png") as scratch:
             figure.savefig(scratch, dpi=100)

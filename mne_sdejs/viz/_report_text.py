@@ -85,7 +85,7 @@ def summary(analysis: Analysis) -> str:
         classes[f"{analysis.unit}s"] = rows.nunique()
     return "".join(
         [
-            f'<p class="lead">{escape(analysis.verdict())}</p>',
+            f'<p class="fs-5">{escape(analysis.verdict())}</p>',
             *(
                 f'<p class="alert alert-warning py-2">{escape(c)}</p>'
                 for c in cautions(analysis)
@@ -144,22 +144,24 @@ def methods(analysis: Analysis) -> str:
             ", a stack of jointly sparse robust regressions after Jiang et al. (2020)"
         )
         references.insert(1, _STACK_REFERENCE)
+    sfreq, (low, high) = layout.info["sfreq"], layout.passband
+    channels = f"{len(layout.ch_names)} channel{'s' * (len(layout.ch_names) > 1)}"
+    families = ", ".join(sorted(analysis.ranking["family"].unique()))
     text = (
-        f"From each of {n_epochs:,} epochs of {layout.n_times / layout.info['sfreq']:.3g} s "
-        f"({len(layout.ch_names)} channel{'s' * (len(layout.ch_names) > 1)}, sampled at "
-        f"{layout.info['sfreq']:.5g} Hz, pass band {layout.passband[0]:.4g} to "
-        f"{layout.passband[1]:.4g} Hz), {n_features:,} features "
-        f"({', '.join(analysis.ranking['family'].sort_values().unique())}) were computed "
-        f"with mne-sdejs {version('mne-sdejs')} and MNE-Python (Gramfort et al., 2013). "
+        f"From each of {n_epochs:,} epochs of {layout.n_times / sfreq:.3g} s "
+        f"({channels}, sampled at {sfreq:.5g} Hz, pass band {low:.4g} to {high:.4g} "
+        f"Hz), {n_features:,} features ({families}) were computed with mne-sdejs "
+        f"{version('mne-sdejs')} and MNE-Python (Gramfort et al., 2013). "
         f"The best {analysis.n_selected} were chosen on all epochs by {ranker}."
     )
     if analysis.scores is not None:
         text += (
-            f" The procedure was scored on {analysis.scores['n_splits'].iloc[0]} held-out "
-            f"splits, with no {analysis.unit} on both sides of one. Selection, scaling "
-            f"and the classifier, {analysis.classifier!r}, were fitted on each training "
-            "set alone. Intervals allow for overlapping training sets (Nadeau and Bengio, "
-            "2003), and stability is the index of Nogueira et al. (2018)."
+            f" The procedure was scored on {analysis.scores['n_splits'].iloc[0]} "
+            f"held-out splits, with no {analysis.unit} on both sides of one. "
+            f"Selection, scaling and the classifier, {analysis.classifier!r}, were "
+            "fitted on each training set alone. Intervals allow for overlapping "
+            "training sets (Nadeau and Bengio, 2003), and stability is the index of "
+            "Nogueira et al. (2018)."
         )
     if source := layout.info["description"]:
         text += f" Data: {source}."

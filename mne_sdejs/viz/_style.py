@@ -19,7 +19,7 @@ IMPORTANCE_LABEL = "Share of importance (%)"
 _FALLBACK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS")
 
 
-def style(index: int) -> dict[str, str]:
+def style(index: int) -> dict[str, Any]:
     """Return the colour and marker of a series."""
     return {
         "color": COLOURS[index % len(COLOURS)],

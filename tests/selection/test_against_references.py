@@ -32,7 +32,7 @@ def table(n=64, d=14, n_classes=3):
 
 
 def plain_stack(X, y, theta, n_layers, shift):
-    X, Y, rng = zscore(X), np.eye(3)[y], np.random.RandomState(0)  # noqa: NPY002
+    X, Y, rng = zscore(X), np.eye(3)[y], np.random.RandomState(0)
     inputs = X
     for _ in range(n_layers):
         W, b = cp.Variable((X.shape[1], 3)), cp.Variable((1, 3))

@@ -8,7 +8,7 @@ import mne
 import pooch
 
 from ..._files import atomic_path
-from ..._progress import logger
+from ..._logging import logger
 from ._catalog import CITATION, SETS, TERMS, URLS, Subset
 from ._read import find_segments
 

@@ -1,0 +1,21 @@
+"""Run every benchmark, and then the published protocol. It takes several hours."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from data import folder
+
+SCRIPTS = """solver random_problems features accuracy suite robustness tuning growth
+shapes long_recording parallel public_calls"""
+
+if __name__ == "__main__":
+    for name in SCRIPTS.split():
+        print(f"\n## {name}\n", flush=True)
+        subprocess.run(
+            [sys.executable, Path(__file__).with_name(f"{name}.py")], check=True
+        )
+    program = Path(sys.executable).with_name("mne-sdejs")
+    subprocess.run(
+        [program, "reproduce", "--data", folder() / "bonn", "--n-jobs=2"], check=True
+    )

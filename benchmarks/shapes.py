@@ -1,0 +1,57 @@
+"""Time wide, tall, square and many-class problems beside the peers.
+
+The argument is the seconds that a peer may take. The default is ten minutes.
+"""
+
+import sys
+from functools import partial
+
+import numpy as np
+import peers
+from data import simulated_table, tabular
+from sklearn.preprocessing import scale
+from solver import fifth_of_theta_max
+from timing import row, seconds, seconds_within
+
+from mne_sdejs import SDEJSSelector, solve_l21
+
+
+def problems():
+    for shape in (300, 70_000), (40_000, 400), (5_000, 5_000):
+        yield "Simulated", *simulated_table(*shape)
+    for name in "Isolet", "ORL", "madelon":
+        X, y = tabular(name)
+        yield name, scale(X), np.unique(y, return_inverse=True)[1]
+
+
+def main(limit=600):
+    columns = (
+        "solve_l21",
+        "rfs",
+        "Clarabel",
+        "HiGHS",
+        "Default",
+        "RFE, SVC",
+        "RFE, LinearSVC",
+    )
+    row("Data", "Shape", "Classes", *columns, "Largest gap")
+    for name, X, y in problems():
+        theta, selector = fifth_of_theta_max(X, y), SDEJSSelector()
+        solve = partial(solve_l21, X, np.eye(y.max() + 1)[y], theta)
+        times = [seconds(solve)]
+        for rival in peers.scikit_feature, peers.clarabel, peers.highs:
+            applies = rival is not peers.highs or y.max() == 1
+            times.append(
+                seconds_within(limit, rival, X, y, theta) if applies else "n/a"
+            )
+        times.append(seconds(partial(selector.fit, X, y)))
+        times += [
+            seconds_within(limit, f, X, y, 0.1)
+            for f in (peers.rfe, peers.rfe_liblinear)
+        ]
+        gap = max(solve().gap, selector.gaps_.max())
+        row(name, "{:,} × {:,}".format(*X.shape), y.max() + 1, *times, f"{gap:.1e}")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

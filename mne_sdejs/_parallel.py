@@ -1,0 +1,44 @@
+"""Run tasks through joblib, whatever its backend, and show their progress."""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from typing import Any, TypeVar
+
+from joblib import Parallel
+from tqdm.auto import tqdm
+
+from ._logging import logger
+
+Item = TypeVar("Item")
+
+_MOST_RESTARTS = 5
+
+
+def run_tasks(
+    make_task: Callable[[Item], Any],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    description: str,
+    prefer: str | None = None,
+) -> Iterator[Any]:
+    """Yield the result of each item's `joblib.delayed` task, in order.
+
+    A bar appears after two seconds, unless MNE is set to be quiet.
+    """
+    n_done, quiet = 0, not logger.isEnabledFor(logging.INFO)
+    with tqdm(
+        total=len(items), desc=description, delay=2, disable=quiet, leave=False
+    ) as bar:
+        for n_restarts in range(_MOST_RESTARTS + 1):
+            parallel = Parallel(n_jobs, prefer=prefer, return_as="generator")
+            try:
+                for result in parallel(map(make_task, items[n_done:])):
+                    n_done += 1
+                    bar.update()
+                    yield result
+                return
+            except CancelledError:
+                # Dask reruns a lost worker's tasks, unless their input was lost too.
+                if n_restarts == _MOST_RESTARTS:
+                    raise

@@ -1,0 +1,152 @@
+import re
+import socket
+from pathlib import Path
+
+import mne
+import numpy as np
+import pandas as pd
+import pytest
+
+from mne_sdejs.cli import main
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(capsys, *arguments):
+    try:
+        status = main([str(argument) for argument in arguments])
+    except SystemExit as stop:
+        status = stop.code
+    return status, *capsys.readouterr()
+
+
+def accuracy(output):
+    return float(re.search(r"Accuracy: ([\d.]+)%", output)[1])
+
+
+def test_demo_on_bonn(real_data, capsys):
+    status, output, _ = run(capsys, "demo", "--data", real_data / "bonn")
+    assert (status, "simulated" in output) == (0, False)
+    assert accuracy(output) > 97
+
+
+def test_demo_falls_back_and_keeps_an_earlier_report(capsys, monkeypatch, tmp_path):
+    Path("mne-sdejs-demo.html").write_text("earlier")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv(
+            "MNE_DATASETS_BONN_URLS", f"http://127.0.0.1:{closed.getsockname()[1]}"
+        )
+        status, output, _ = run(capsys, "demo", "--data", tmp_path / "none")
+    assert status == 0
+    assert "by hand" in output
+    assert "These data are simulated" in output
+    assert Path("mne-sdejs-demo.html").read_text() == "earlier"
+    assert "(simulated data)</title>" in Path("mne-sdejs-demo-2.html").read_text(
+        "utf-8"
+    )
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")  # where no font has Chinese
+def test_rank_keeps_names_as_text(write_recording, capsys):
+    names = ["<b>x</b>", "=1+1", "$a_$", "@c"]
+    path = write_recording(0, names, labels=["<i>y</i>", "额叶"])
+    status, output, _ = run(capsys, "rank", path, "-k", 500)
+    assert (status, "split by event" in output) == (0, True)
+    sheet = pd.read_csv("ranking.csv")
+    assert sheet["channel"][0] == "'=1+1"
+    assert set(sheet["channel"]) == {"<b>x</b>", "'=1+1", "$a_$", "'@c"}
+    assert not sheet["name"].str.startswith("=").any()
+    page = Path("ranking.html").read_text(encoding="utf-8")
+    assert "<b>x</b>" not in page
+    assert "<i>y</i>" not in page
+    assert "&lt;i&gt;y&lt;/i&gt;" in page
+    assert "额叶" in page
+    assert "band holds the mains" in page
+
+
+@pytest.mark.parametrize("unit", ["subject", "recording"])
+def test_features_that_only_identify_people_score_at_chance(
+    write_recording, capsys, unit
+):
+    rng, rows = np.random.default_rng(0), []
+    for subject in range(24):
+        gains = 10 ** rng.uniform(-1, 1, (8, 1))
+        for session in range(2 if unit == "subject" else 1):
+            path = write_recording(
+                2 * subject + session, "abcdefgh", gains=gains, effect=0
+            )
+            rows.append((path.name, "xy"[subject % 2], subject))
+    table = pd.DataFrame(rows, columns=["file", "label", "subject"])
+    table.iloc[:, : 3 if unit == "subject" else 2].to_csv("labels.csv", index=False)
+    status, output, _ = run(
+        capsys, "rank", "--table", "labels.csv", "--features", "amplitude"
+    )
+    assert (status, f"split by {unit}" in output) == (0, True)
+    assert accuracy(output) < 70
+    assert "reaches chance" in output
+
+
+def test_one_recording_a_class_gets_no_score(write_recording, capsys):
+    paths = [
+        write_recording(seed, labels=labels) for seed, labels in enumerate(["aa", "bb"])
+    ]
+    status, output, _ = run(capsys, "rank", *paths)
+    assert status == 0
+    assert "No held-out score. Class 'a' has only one recording" in output
+
+
+@pytest.mark.filterwarnings("default:Left out")
+def test_a_bad_file_shows_in_the_status_and_the_report(write_recording, capsys):
+    Path("junk.edf").write_text("junk")
+    status, _, errors = run(capsys, "rank", write_recording(0), "junk.edf")
+    assert (status, errors.count("\n")) == (3, 1)
+    assert "junk.edf" in Path("ranking.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("", "Name some recordings"),
+        ("absent.edf", "absent.edf does not exist"),
+        ("kept.csv", "Cannot use .*kept.csv"),
+        ("0_raw.fif 0_raw.fif", "listed twice"),
+        ("0_raw.fif --labels a", "one class"),
+        ("0_raw.fif --labels a b typo", "typo"),
+        ("0_raw.fif --duration 60", "No clean 60 s window"),
+        ("0_raw.fif --duration 0.05", "at least 16 samples"),
+        ("0_raw.fif --duration soon", "invalid float"),
+        ("0_raw.fif --features hjort", "Unknown feature"),
+        ("0_raw.fif --picks Oz", "Oz"),
+        ("0_raw.fif --h-freq 90", "Nyquist"),
+        ("0_raw.fif --l-freq 30 --h-freq 8", "below"),
+        ("0_raw.fif --montage none", "easycap"),
+        ("0_raw.fif -k 0", "positive whole number"),
+        ("0_raw.fif --n-jobs 0", "n_jobs"),
+        ("0_raw.fif -o kept", "kept.csv exists"),
+        ("0_raw.fif -o nowhere/out", "does not exist"),
+        ("--table kept.csv", "no header"),
+        ("--table kept.csv -o kept --overwrite", "is the label table"),
+    ],
+)
+def test_a_mistake_gives_one_line(write_recording, capsys, arguments, message):
+    write_recording(0)
+    Path("kept.csv").write_text("mine")
+    status, _, errors = run(capsys, "rank", *arguments.split())
+    assert status in (1, 2)
+    assert errors.count("\n") == 1
+    assert re.search(message, errors)
+    assert sorted(path.name for path in Path().iterdir()) == ["0_raw.fif", "kept.csv"]
+
+
+def test_ctrl_c_leaves_no_partial_file(write_recording, capsys, monkeypatch):
+    def interrupted(report, path, **options):
+        Path(path).write_text("<html")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(mne.Report, "save", interrupted)
+    assert run(capsys, "rank", write_recording(0))[0] == 130
+    assert [path.name for path in Path().iterdir()] == ["0_raw.fif"]
