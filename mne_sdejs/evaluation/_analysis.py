@@ -8,9 +8,10 @@ from sklearn.base import clone
 
 from ..features import FeatureTable
 from ..selection import SDEJSSelector
+from ..selection._base import RankingSelector
 from ..selection._folds import make_splits, obstacle_to_splitting
 from ..selection._scoring import DEFAULT_COUNTS, default_classifier
-from ._compare import fit_selector, score_splits
+from ._compare import score_splits
 from ._data import Data
 from ._ranking import ranking_table
 from ._summary import summarize_comparison
@@ -63,8 +64,14 @@ def analyse(
     if data.source is None:
         raise ValueError("A report needs Epochs or a FeatureTable, not a plain table.")
     selector = SDEJSSelector() if selector is None else clone(selector)
+    if not isinstance(selector, RankingSelector):
+        # A count that was chosen on all the data would flatter the held-out score.
+        raise ValueError(
+            "A report needs a selector with a set number of features, such as "
+            f"SDEJSSelector(20), got {type(selector).__name__}."
+        )
     classifier = default_classifier() if classifier is None else classifier
-    fit_selector(selector, data.X, data.y, data.groups)
+    selector.fit(data.X, data.y)
     ranking = ranking_table(selector, data.source.extractor.feature_info_)
     obstacle = obstacle_to_splitting(data.y, data.groups, data.source.group_by)
     scores = None

@@ -183,9 +183,7 @@ def score_split(
     for name, selector in selectors.items():
         selector = _asking_for(selector, max(counts))
         began = perf_counter()
-        fit_selector(
-            selector, X_train, y[train], None if groups is None else groups[train]
-        )
+        _fit(selector, X_train, y[train], None if groups is None else groups[train])
         shared = {"selector": name, "fit_time": perf_counter() - began}
         for details, order in _orders(selector, X.shape[1], each_layer):
             heads = score_heads(
@@ -209,11 +207,11 @@ def _select(
 ) -> Array:
     train, selector = split[0], clone(selector)
     X_train, _ = split_table(X, undefined, train, train[:0])
-    fit_selector(selector, X_train, y[train], None if groups is None else groups[train])
+    _fit(selector, X_train, y[train], None if groups is None else groups[train])
     return _last_step(selector).get_support()
 
 
-def fit_selector(selector: Any, X: Array, y: Array, groups: Array | None) -> None:
+def _fit(selector: Any, X: Array, y: Array, groups: Array | None) -> None:
     """Fit, passing the groups to a selector that tunes itself with them."""
     takes_groups = groups is not None and has_fit_parameter(selector, "groups")
     selector.fit(X, y, **({"groups": groups} if takes_groups else {}))

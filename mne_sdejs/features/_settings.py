@@ -54,6 +54,8 @@ class Settings:
                 )
         for name in ("wavelet_resolution", "spectral_resolution", "entropy_tolerance"):
             check_number(getattr(self, name), name)
+        if not 0 <= self.passband[0] < self.passband[1]:
+            raise ValueError(f"The pass band in info, {self.passband} Hz, is empty.")
         if self.spectrum not in ("welch", "multitaper"):
             raise ValueError(
                 f"spectrum must be 'welch' or 'multitaper', got {self.spectrum!r}."

@@ -64,10 +64,7 @@ class Source:
                 info = _plain_info(first.shape, sfreq)
         if sfreq is not None:
             _check_rate(info["sfreq"], sfreq)
-        # Picking from a Raw is MNE's public way to resolve every form of picks.
-        blank = mne.io.RawArray(np.zeros((info["nchan"], 1)), info, verbose="error")
-        blank.pick("data" if picks is None else picks, exclude="bads", verbose="error")
-        return Layout(info.copy(), blank.ch_names, n_times)
+        return Layout(info.copy(), _pick(info, picks), n_times)
 
     def match(self, layout: Layout) -> None:
         """Find the layout's channels in the input, or say how the two differ."""
@@ -133,11 +130,28 @@ class Source:
         return [index[name] for name in layout.ch_names]
 
 
+def _pick(info: mne.Info, picks: Any) -> list[str]:
+    # Picking from a Raw is MNE's public way to resolve every form of picks.
+    blank = mne.io.RawArray(np.zeros((info["nchan"], 1)), info, verbose="error")
+    try:
+        blank.pick("data" if picks is None else picks, exclude="bads", verbose="error")
+    except ValueError as error:
+        if picks is not None:
+            raise
+        raise ValueError(
+            "There is no good data channel: all are marked bad, or of a type such as "
+            "misc. Set their type to eeg, or pass picks."
+        ) from error
+    return blank.ch_names
+
+
 def _passband(info: mne.Info) -> tuple[float, float]:
     return float(info["highpass"]), float(min(info["lowpass"], info["sfreq"] / 2))
 
 
 def _as_array(X: Any) -> Array:
+    if np.ma.is_masked(X):
+        raise ValueError("Masked samples are not supported. Drop those epochs.")
     data = np.asarray(X)
     if data.ndim != 3 or data.dtype.kind not in "iufc":
         raise ValueError(

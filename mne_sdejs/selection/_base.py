@@ -6,6 +6,7 @@ from abc import abstractmethod
 from numbers import Integral
 from typing import Any, Self
 
+import mne
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -19,7 +20,7 @@ from .._typing import Array
 from ._columns import standard_columns
 
 DEFAULT_COUNT = 55
-_WORKING_COPIES = 2.2
+_WORKING_COPIES = 2
 
 
 class LabelledSelector(SelectorMixin, BaseEstimator):
@@ -28,6 +29,10 @@ class LabelledSelector(SelectorMixin, BaseEstimator):
     support_: Array
 
     def _check_data(self, X: Any, y: Any) -> tuple[Array, Array]:
+        if isinstance(X, mne.BaseEpochs):
+            raise TypeError(
+                "A selector takes a table. Put FeatureExtractor or Vectorizer before it."
+            )
         size = math.prod(getattr(X, "shape", ()))
         require_memory(
             _WORKING_COPIES * 8 * size,

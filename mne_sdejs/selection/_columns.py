@@ -34,6 +34,12 @@ def standard_columns(X: Array) -> tuple[Array, Array]:
     return columns[:count], varying
 
 
+def reorder(columns: Array, order: Array) -> None:
+    """Put the columns in the given order, with no second copy of the table."""
+    for block in blocks(columns.shape[1], len(columns)):
+        columns[:, block] = columns[order, block]
+
+
 def clip_outliers(columns: Array) -> None:
     """Clip each column at four robust deviations and standardise again, in place."""
     last = columns.shape[1] - 1

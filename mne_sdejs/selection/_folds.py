@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
+from sklearn.utils import check_scalar
 
 from .._typing import Array
 
@@ -29,6 +30,7 @@ def make_splits(
             raise ValueError(f"groups must give a value for each of {len(y)} samples.")
         groups = pd.factorize(groups)[0]
     if isinstance(cv, Integral):
+        check_scalar(n_repeats, "n_repeats", Integral, min_val=1)
         if obstacle := obstacle_to_splitting(y, groups):
             raise ValueError(f"{obstacle} Add data, or leave the class out.")
         folds = StratifiedKFold if groups is None else StratifiedGroupKFold

@@ -76,6 +76,9 @@ def solve_l21(
         raise ValueError("sample_weight must be 1-D, non-negative and not all zero.")
     check_number(theta, "theta")
     check_number(tol, "tol")
+    # Beyond this, squares underflow or overflow and the gap would prove nothing.
+    if np.abs(np.log10([theta, np.abs(Y).max() or 1])).max() > 100:
+        raise ValueError("theta and the size of Y must lie between 1e-100 and 1e100.")
     if not (ridge == huber == 0 or (0 < ridge < np.inf and 0 < huber < np.inf)):
         raise ValueError(
             f"ridge and huber must both be zero or both positive, got {ridge}, {huber}."

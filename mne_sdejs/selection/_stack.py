@@ -9,7 +9,7 @@ import numpy as np
 from .._typing import Array
 from ..solver import L21Solution, Problem, matmul
 from ._base import best_first, narrowed
-from ._columns import explained_variance, one_hot
+from ._columns import explained_variance, one_hot, reorder
 from ._layer import solve_layer
 from ._neighbours import neighbourhood_relevance
 
@@ -47,18 +47,19 @@ class Stack:
     def run(
         self, columns: Array, codes: Array, weights: Array, rng: np.random.RandomState
     ) -> Iterator[Layer]:
-        """Fit layer after layer on ``columns`` (n_features, n_samples)."""
+        """Fit layer after layer on ``columns`` (n_features, n_samples), in place."""
         targets = one_hot(codes)
         # Starting from an order by content keeps the table's own order out of it.
         order = best_first(explained_variance(columns, codes).round(12))
+        reorder(columns, order)
         scores, relevance = np.zeros(len(order)), np.ones(len(order))
         solution, outputs, weighed_at = None, None, np.inf
         for width in self._widths(len(order)):
             alive = order[:width].copy()
-            inputs = columns[alive]
+            inputs = columns[:width]
             if outputs is not None:
                 mixing = rng.uniform(size=(len(outputs), len(order)))[:, alive]
-                inputs += self.shift * matmul(mixing.T, outputs)
+                inputs = inputs + self.shift * matmul(mixing.T, outputs)
             if self.n_neighbors and _FEWEST_FOR_NEIGHBOURS <= width < weighed_at / 2:
                 weighed_at = width
                 relevance[alive] = neighbourhood_relevance(
@@ -71,11 +72,12 @@ class Stack:
             solution = self._solve(inputs, targets, weights, solution)
             if self.shift:
                 outputs = matmul(solution.coef.T, inputs)
-            del inputs
+            inputs /= gains[:, None]
             sizes = gains * self._row_norms(solution, weights)
             scores[alive] = self.memory * scores[alive] + (1 - self.memory) * sizes
             ranked = np.lexsort((-solution.pull, -scores[alive]))
             order[:width] = alive[ranked]
+            reorder(columns[:width], ranked)
             solution = replace(solution, coef=solution.coef[ranked])
             yield Layer(order, scores, solution)
 

@@ -124,15 +124,13 @@ def plot_layers(
     figure : matplotlib.figure.Figure
         The figure.
     """
-    rankings = layer_rankings(split_at_selector(model)[1])
+    selector = split_at_selector(model)[1]
+    rankings = getattr(
+        getattr(selector, "selector_", selector), "layer_rankings_", None
+    )
     if rankings is None:
         raise ValueError("Only SDEJSSelector and SDEJSSelectorCV have layers to draw.")
     return draw_layers(ranking_table(model).head(n_features), rankings, ax, show)
-
-
-def layer_rankings(selector: Any) -> Any:
-    """Return a selector's ranking after each layer, or None if it has no layers."""
-    return getattr(getattr(selector, "selector_", selector), "layer_rankings_", None)
 
 
 def draw_layers(top: Any, rankings: Any, ax: Axes | None, show: bool) -> Figure:

@@ -14,7 +14,7 @@ from ..evaluation._data import as_data
 from ..features import FeatureExtractor
 from . import _report_text as text
 from ._comparison import plot_accuracy, plot_stability
-from ._features import draw_layers, layer_rankings, plot_distributions, plot_ranking
+from ._features import draw_layers, plot_distributions, plot_ranking
 from ._importance import (
     obstacle_to_topomap,
     plot_channel_bands,
@@ -109,7 +109,7 @@ def _parts(analysis: Analysis) -> Iterator[tuple[str, str | Figure, str | None]]
             plot_stability(analysis.scores, show=False),
             "How alike the selections of different training sets are.",
         )
-    if (rankings := layer_rankings(analysis.selector)) is not None:
+    if (rankings := getattr(analysis.selector, "layer_rankings_", None)) is not None:
         yield (
             "Layers",
             draw_layers(ranking.head(7), rankings, None, False),

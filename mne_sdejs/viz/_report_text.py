@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..evaluation._analysis import Analysis
 from ..features._settings import holds_mains, mains_frequencies
-from ..selection import SDEJSSelector, SDEJSSelectorCV
+from ..selection import SDEJSSelector
 
 _PACKAGES = (
     "mne-sdejs",
@@ -139,7 +139,7 @@ def methods(analysis: Analysis) -> str:
     extractor, (n_epochs, n_features) = analysis.table.extractor, analysis.data.X.shape
     layout, references = extractor._layout, list(_REFERENCES)
     ranker = type(analysis.selector).__name__
-    if isinstance(analysis.selector, SDEJSSelector | SDEJSSelectorCV):
+    if isinstance(analysis.selector, SDEJSSelector):
         ranker += (
             ", a stack of jointly sparse robust regressions after Jiang et al. (2020)"
         )

@@ -128,6 +128,8 @@ def test_short_epochs_adapt(n_times, sfreq, spectrum):
         (noise(4, 256, 3), {"info": mne.create_info(3, 100, "eeg")}, "with 3 channels"),
         (noise(4, 1, 64), {"sfreq": None}, "pass info, or sfreq"),
         (noise(4, 1, 64) * 1j, {}, "Complex"),
+        (np.ma.masked_less(noise(4, 1, 64), 0), {}, "Masked"),
+        (noise(4, 1, 64), {"info": mne.create_info(1, 100)}, "no good data channel"),
         (noise(0, 1, 64), {}, "no epochs"),
         (np.broadcast_to(0.0, (2, 1, 2**30)), {}, "Cut shorter epochs"),
         (noise(4, 1, 64), {"features": "hjort"}, "Unknown feature 'hjort'.*hjorth"),

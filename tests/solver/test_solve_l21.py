@@ -142,6 +142,7 @@ def test_stopping_early_warns_with_the_gap(smoothing):
     ("changes", "message"),
     [
         ({"theta": 0}, "theta must be"),
+        ({"theta": 1e-170}, "between 1e-100"),
         ({"theta": np.nan}, "theta must be"),
         ({"X": np.full((30, 4), np.nan)}, "X contains NaN"),
         ({"Y": np.ones(29)}, "inconsistent numbers of samples"),

@@ -89,3 +89,8 @@ def test_the_report_is_offline_and_honest(epochs, tmp_path, located):
     ):
         assert words in page
     assert not plt.get_fignums()
+
+
+def test_the_report_refuses_a_count_chosen_on_all_data(epochs):
+    with pytest.raises(ValueError, match="set number of features"):
+        sdejs.make_report(epochs, selector=sdejs.SDEJSSelectorCV())
