@@ -30,7 +30,7 @@ selectors = {
 }
 scores = sdejs.compare_selectors(epochs, selectors=selectors, summarize=False)
 summary = sdejs.summarize_comparison(scores)
-viz.plot_accuracy(summary, chance=0.2, show=False)
+viz.plot_accuracy(summary, show=False)
 
 # %%
 # Is a difference real?
@@ -41,7 +41,7 @@ viz.plot_accuracy(summary, chance=0.2, show=False)
 # data do not tell the two apart.
 
 overall = sdejs.summarize_comparison(scores, by=[]).set_index("selector")
-print((100 * overall.filter(regex="^accuracy_difference")).round(1))
+print((100 * overall.filter(regex="^accuracy_difference")).round(1).to_string())
 
 # %%
 # Stability

@@ -83,5 +83,4 @@ print(f"{scores.mean():.0%} with four channels:", reduced.fit(epochs, y)[0].ch_n
 # paragraph. ``report.save("imagery.html")`` writes it to a file.
 
 report = sdejs.make_report(epochs, extractor=extractor, title="Fists against feet")
-print(report)
 plt.show()

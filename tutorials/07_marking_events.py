@@ -35,7 +35,7 @@ def splice(numbers, seizures):
     return raw.set_annotations(mne.Annotations(onsets, length, "seizure"))
 
 
-train = splice(range(60), seizures=range(2, 60, 4))
+train = splice(range(80), seizures=range(1, 80, 3))
 test = splice(range(80, 92), seizures=[3, 8])
 
 # %%
@@ -64,7 +64,8 @@ model.fit(epochs, y)
 # Annotate the other recording
 # ----------------------------
 # With windows that overlap by 3 s, the marks are timed to a second. Neighbouring
-# predictions of one class are merged.
+# predictions of one class are merged. A seizure unlike any in the training data may be
+# found only in part.
 
 found = sdejs.annotate(test, model, duration=4, overlap=3, background="rest")
 

@@ -17,10 +17,10 @@ def selection_map(model: Any, attr: str = "scores_") -> Array:
     model : estimator
         A fitted pipeline with a selector, perhaps after a
         `~mne.decoding.Vectorizer`, or a sliding or generalizing estimator of such.
-    attr : "scores_" | "patterns_"
-        The selector's scores, or the patterns of a final `~mne.decoding.LinearModel`
-        in the units of the data. Unlike `mne.decoding.get_coef`, this undoes a
-        scaler's scale without adding its mean.
+    attr : str
+        ``"scores_"`` for the selector's scores, or ``"patterns_"`` for those of a final
+        `~mne.decoding.LinearModel` in the units of the data. Unlike
+        `mne.decoding.get_coef`, this undoes a scaler's scale without adding its mean.
 
     Returns
     -------

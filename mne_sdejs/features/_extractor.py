@@ -44,7 +44,8 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
     n_jobs : int | None
         The number of joblib workers, which are threads unless configured otherwise.
     wavelet : str | pywt.Wavelet
-        Any discrete wavelet of PyWavelets.
+        Any discrete wavelet of PyWavelets. Short ones such as db4 alias: strong alpha
+        then shows in nodes near 30 Hz too.
     wavelet_resolution : float
         Packet nodes are split until they are at most this many Hz wide, or too
         short. The lowest node is split further, as in the DWT.
@@ -94,7 +95,7 @@ class FeatureExtractor(TransformerMixin, BaseEstimator):
         features: FeatureChoice | Sequence[FeatureChoice] = "default",
         picks: Any = None,
         n_jobs: int | None = None,
-        wavelet: str | pywt.Wavelet = "db4",
+        wavelet: str | pywt.Wavelet = "sym8",
         wavelet_resolution: float = 2.0,
         spectrum: str = "welch",
         spectral_resolution: float = 0.5,

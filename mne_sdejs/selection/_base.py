@@ -30,9 +30,7 @@ class LabelledSelector(SelectorMixin, BaseEstimator):
 
     def _check_data(self, X: Any, y: Any) -> tuple[Array, Array]:
         if isinstance(X, mne.BaseEpochs):
-            raise TypeError(
-                "A selector takes a table. Put FeatureExtractor or Vectorizer before it."
-            )
+            raise TypeError("A selector takes a table. Put FeatureExtractor before it.")
         size = math.prod(getattr(X, "shape", ()))
         require_memory(
             _WORKING_COPIES * 8 * size,

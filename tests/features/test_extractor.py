@@ -68,6 +68,17 @@ def test_the_strongest_column_holds_a_swept_sine():
         assert ((best["fmin"] <= hertz) & (hertz <= best["fmax"])).all()
 
 
+def test_alpha_is_not_mirrored_into_gamma():
+    extractor = FeatureExtractor(sfreq=173.61, features="wavelet_packet")
+    table = extractor.fit_transform(
+        np.sin(2 * np.pi * 10 * np.arange(4097) / 173.61)[None, None]
+    )
+    nodes = extractor.feature_info_.query(
+        "statistic == 'wp4_log_relative_energy' and fmin > 25"
+    )
+    assert np.exp(table[0, nodes.index]).sum() < 1e-3
+
+
 @pytest.mark.parametrize(
     ("factor", "kind"), [(1e6, "eeg"), (1e-8, "mag"), (1e200, "eeg")]
 )

@@ -58,7 +58,7 @@ def node_statistics(node, x, depth):
     }
 
 
-@pytest.mark.parametrize("wavelet", ["db4", "haar", "bior2.2"])
+@pytest.mark.parametrize("wavelet", ["sym8", "haar", "bior2.2"])
 def test_wavelet_packets(x, wavelet):
     table = extract(x, "wavelet_packet", wavelet=wavelet)
     tree = pywt.WaveletPacket(x - x.mean(), wavelet)
@@ -73,12 +73,12 @@ def test_wavelet_packets(x, wavelet):
 
 def test_dwt(x):
     table = extract(x, "dwt").sort_values("fmin")
-    expected = [np.log(np.mean(node**2)) for node in pywt.wavedec(x - x.mean(), "db4")]
+    expected = [np.log(np.mean(node**2)) for node in pywt.wavedec(x - x.mean(), "sym8")]
     assert_allclose(values(table, r"dwt\d_log_energy"), expected)
 
 
 def test_envelope_coupling(x):
-    nodes = pywt.WaveletPacket(x - x.mean(), "db4").get_level(4, "freq")[:8]
+    nodes = pywt.WaveletPacket(x - x.mean(), "sym8").get_level(4, "freq")[:8]
     expected = np.corrcoef([np.abs(node.data) for node in nodes])[np.triu_indices(8, 1)]
     assert_allclose(extract(x, "envelope_coupling")["value"], expected)
 
