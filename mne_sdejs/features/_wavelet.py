@@ -76,8 +76,12 @@ def _tree(batch: Batch, resolution: float) -> Iterator[Level]:
     """Split all nodes wider than ``resolution`` Hz, and after that the lowest alone."""
     settings = batch.settings
     filters = _filters(settings)
-    # Nodes keep at least seven coefficients, and about one filter's length.
+    # Nodes keep a filter's length of coefficients, or seven if the resolution asks.
     deepest = pywt.dwt_max_level(batch.n_times, max(8, len(filters[0])))
+    while deepest < pywt.dwt_max_level(batch.n_times, 8):
+        if settings.sfreq / 2 ** (deepest + 1) <= resolution:
+            break
+        deepest += 1
     nodes = batch.unit[:, None]
     for depth in range(1, max(1, deepest) + 1):
         width = settings.sfreq / 2 ** (depth + 1)
