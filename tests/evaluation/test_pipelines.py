@@ -179,7 +179,7 @@ def test_a_planted_effect_shows_at_its_time(evoked_effect, kind):
 def test_patterns_carry_no_scaler_mean(evoked_effect):
     model = linear_model(decoding.Vectorizer()).fit(*evoked_effect)
     means = evoked_effect[0].mean(axis=0)
-    polluted = decoding.get_coef(model, "patterns_", inverse_transform=True)
+    polluted = decoding.get_coef(model[1:], "patterns_", inverse_transform=True)
     patterns = sdejs.selection_map(model, "patterns_")
-    assert_allclose(patterns, polluted.T - means, atol=1e-9)
+    assert_allclose(patterns, polluted.reshape(6, 7) - means, atol=1e-9)
     assert_array_equal(patterns != 0, sdejs.selection_map(model) > 0)
