@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._jit import jit
 from .._standardise import standardise
 from .._typing import Array
 from ..solver import matmul
@@ -34,10 +35,20 @@ def standard_columns(X: Array) -> tuple[Array, Array]:
     return columns[:count], varying
 
 
+@jit
 def reorder(columns: Array, order: Array) -> None:
     """Put the columns in the given order, with no second copy of the table."""
-    for block in blocks(columns.shape[1], len(columns)):
-        columns[:, block] = columns[order, block]
+    placed = np.zeros(len(order), np.bool_)
+    for start in range(len(order)):
+        here = start
+        # Along a cycle, each swap puts one column in its place.
+        while not placed[here]:
+            placed[here] = True
+            if order[here] != start:
+                a, b = columns[here], columns[order[here]]
+                for i in range(len(a)):
+                    a[i], b[i] = b[i], a[i]
+            here = order[here]
 
 
 def clip_outliers(columns: Array) -> None:
