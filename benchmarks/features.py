@@ -117,9 +117,11 @@ def single_features():
     }
     row(f"Feature, on {X.shape}", "Ours (ms)", "Faster peer (ms)", "Ratio")
     for name, candidates in calls.items():
-        # The peers compute one lag and one band.
+        # The peers compute one lag and one band, and their wavelet is db4.
         options = {"lags": [1], "bands": {"all": (0, 62.5)} if "lock" in name else None}
-        extractor = FeatureExtractor(sfreq=sfreq, features=name, **options).fit(X)
+        extractor = FeatureExtractor(
+            sfreq=sfreq, features=name, wavelet="db4", **options
+        ).fit(X)
         ours = seconds(partial(extractor.transform, X), 9)
         peer = min(seconds(call, 9) for call in candidates)
         row(name, 1000 * ours, 1000 * peer, peer / ours)

@@ -19,3 +19,4 @@ if __name__ == "__main__":
     subprocess.run(
         [program, "reproduce", "--data", folder() / "bonn", "--n-jobs=2"], check=True
     )
+    subprocess.run([sys.executable, Path(__file__).with_name("claims.py")], check=True)
