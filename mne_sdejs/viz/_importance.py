@@ -117,8 +117,6 @@ def plot_topomap(
         if isinstance(model, pd.DataFrame):
             raise ValueError("A ranking table has no sensor positions. Pass info.")
         info = [s.info_ for s in split_at_selector(model)[0] if hasattr(s, "info_")][-1]
-    if obstacle := obstacle_to_topomap(importance, info):
-        raise ValueError(obstacle)
     info = _located(info, importance)
     best = importance[importance > 0].index[:_NAMED_SENSORS]
     names = plain(name if name in best else "" for name in info["ch_names"])
@@ -132,6 +130,8 @@ def plot_topomap(
         vlim=(0, None),
         contours=0,
         image_interp="nearest",
+        # The other modes fail on sensors that lie on one circle.
+        extrapolate="box",
         res=256,
         axes=ax,
         show=False,
@@ -146,24 +146,18 @@ def plot_topomap(
     return finish(ax, show)
 
 
-def obstacle_to_topomap(importance: pd.Series, info: mne.Info) -> str | None:
-    """Say why these channels cannot be drawn on a head, if they cannot."""
-    located = _located(info, importance)
-    if located is None:
-        return (
-            "Too few channels have a position. Set a montage, as in "
-            "epochs.set_montage('easycap-M1'), or draw bars with plot_importance."
-        )
-    if set(located.get_channel_types()) not in ({"eeg"}, {"csd"}, {"mag"}):
-        return "A topomap needs sensors that are all EEG, or all magnetometers."
-    return None
-
-
-def _located(info: mne.Info, importance: pd.Series) -> Any:
-    """Return the info of the channels that have a position, if three or more do."""
+def _located(info: mne.Info, importance: pd.Series) -> mne.Info:
+    """Return the info of the channels that can be drawn on a head."""
     picks = [
         index
         for index, channel in enumerate(info["chs"])
         if channel["ch_name"] in importance and np.abs(channel["loc"][:3]).sum() > 0
     ]
-    return mne.pick_info(info, picks) if len(picks) >= 3 else None
+    if len(picks) < 3:
+        raise ValueError(
+            "Too few channels have a position. Set a montage, as in "
+            "epochs.set_montage('easycap-M1'), or draw bars with plot_importance."
+        )
+    if set(info.get_channel_types(picks)) not in ({"eeg"}, {"csd"}, {"mag"}):
+        raise ValueError("A topomap needs all sensors to be EEG, or magnetometers.")
+    return mne.pick_info(info, picks)

@@ -16,11 +16,11 @@ from . import _report_text as text
 from ._comparison import plot_accuracy, plot_stability
 from ._features import draw_layers, plot_distributions, plot_ranking
 from ._importance import (
-    obstacle_to_topomap,
     plot_channel_bands,
     plot_importance,
     plot_topomap,
 )
+from ._style import get_axes
 
 
 def make_report(
@@ -83,10 +83,12 @@ def _parts(analysis: Analysis) -> Iterator[tuple[str, str | Figure, str | None]]
     channels, info = channel_importance(ranking), analysis.table.extractor.info_
     shares = f"The scores of the {analysis.n_selected} selected features, added up."
     if len(channels) > 1:
-        if obstacle_to_topomap(channels, info):
-            yield "Channels", plot_importance(channels, show=False), shares
-        else:
-            yield "Channels", plot_topomap(ranking, info, show=False), shares
+        ax = get_axes(None, 5.5, 4.2)
+        try:
+            figure = plot_topomap(ranking, info, ax=ax, show=False)
+        except ValueError:  # no positions, or none that MNE can draw
+            figure = plot_importance(channels, ax=ax, show=False)
+        yield "Channels", figure, shares
         yield "Channels by bands", plot_channel_bands(ranking, show=False), shares
     yield "Bands", plot_importance(band_importance(ranking), show=False), shares
     yield "Families", plot_importance(family_importance(ranking), show=False), shares

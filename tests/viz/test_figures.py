@@ -94,3 +94,11 @@ def test_the_report_is_offline_and_honest(epochs, tmp_path, located):
 def test_the_report_refuses_a_count_chosen_on_all_data(epochs):
     with pytest.raises(ValueError, match="set number of features"):
         sdejs.make_report(epochs, selector=sdejs.SDEJSSelectorCV())
+
+
+@pytest.mark.parametrize("picks", [["C3", "C4", "Fz", "Pz"], ["C3", "Cz", "C4"]])
+def test_the_topomap_takes_sensors_on_a_circle_or_a_line(picks):
+    epochs = simulate_epochs(20, 9, duration=1).pick(picks)
+    steps = sdejs.FeatureExtractor(features="band_power"), sdejs.SDEJSSelector(3)
+    model = make_pipeline(*steps).fit(epochs, epochs.events[:, 2])
+    assert "C3" in [text.get_text() for text in draw(viz.plot_topomap, model).texts]
