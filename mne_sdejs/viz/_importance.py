@@ -160,4 +160,8 @@ def _located(info: mne.Info, importance: pd.Series) -> mne.Info:
         )
     if set(info.get_channel_types(picks)) not in ({"eeg"}, {"csd"}, {"mag"}):
         raise ValueError("A topomap needs all sensors to be EEG, or magnetometers.")
-    return mne.pick_info(info, picks)
+    located = mne.pick_info(info, picks)
+    across = np.array([channel["loc"][:2] for channel in located["chs"]])
+    if np.linalg.matrix_rank(across - across[0], tol=1e-9) < 2:
+        raise ValueError("The sensors lie on one line. Draw bars with plot_importance.")
+    return located

@@ -62,8 +62,8 @@ def cautions(analysis: Analysis) -> list[str]:
             )
         if analysis.unit != "subject":
             found.append(
-                f"Unless each {analysis.unit} is another person, the score says nothing "
-                "of new people."
+                f"Unless each {analysis.unit} is another person, the score says "
+                "nothing of new people."
             )
     if count := flag_mains(analysis).query("selected")["holds_mains"].sum():
         found.append(

@@ -96,9 +96,11 @@ def test_the_report_refuses_a_count_chosen_on_all_data(epochs):
         sdejs.make_report(epochs, selector=sdejs.SDEJSSelectorCV())
 
 
-@pytest.mark.parametrize("picks", [["C3", "C4", "Fz", "Pz"], ["C3", "Cz", "C4"]])
-def test_the_topomap_takes_sensors_on_a_circle_or_a_line(picks):
-    epochs = simulate_epochs(20, 9, duration=1).pick(picks)
+def test_the_topomap_of_sensors_on_a_circle_or_a_line():
+    epochs = simulate_epochs(20, 9, duration=1)
     steps = sdejs.FeatureExtractor(features="band_power"), sdejs.SDEJSSelector(3)
-    model = make_pipeline(*steps).fit(epochs, epochs.events[:, 2])
+    model, y = make_pipeline(*steps), epochs.events[:, 2]
+    model.fit(epochs.copy().pick(["C3", "C4", "Fz", "Pz"]), y)
     assert "C3" in [text.get_text() for text in draw(viz.plot_topomap, model).texts]
+    with pytest.raises(ValueError, match="on one line"):
+        viz.plot_topomap(model.fit(epochs.pick(["C3", "Cz", "C4"]), y))
