@@ -16,7 +16,12 @@ from mne_sdejs.evaluation.protocol import Protocol, run_protocol
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options = {
+        "host": "127.0.0.1",
+        # Even with no dashboard, the scheduler serves HTTP, by default on port 8787.
+        "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        "silence_logs": 50,
+    }
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         Client(cluster) as client,
