@@ -33,6 +33,18 @@ class Analysis(NamedTuple):
         return int(self.ranking["selected"].sum())
 
     @property
+    def chance(self) -> float:
+        """The balanced accuracy of guessing."""
+        return 1 / len(np.unique(self.data.y))
+
+    @property
+    def headline(self) -> pd.Series | None:
+        """The held-out scores with as many features as were selected."""
+        if self.scores is None:
+            return None
+        return self.scores.set_index("k").loc[self.n_selected]
+
+    @property
     def unit(self) -> str:
         """What was kept whole when splitting."""
         if self.data.groups is None:
@@ -42,17 +54,16 @@ class Analysis(NamedTuple):
 
     def verdict(self) -> str:
         """Say in one sentence how the selected features do on held-out data."""
-        if self.scores is None:
+        if (row := self.headline) is None:
             return (
                 f"No held-out score. {self.obstacle} The ranking may reflect anything "
                 f"that differs between the {self.unit}s."
             )
-        row = self.scores.set_index("k").loc[self.n_selected]
         return (
             f"Held-out balanced accuracy with {self.n_selected} features, split by "
             f"{self.unit}: {row['balanced_accuracy']:.1%} (95% interval "
             f"{row['balanced_accuracy_low']:.1%} to {row['balanced_accuracy_high']:.1%}"
-            f"; chance {1 / len(np.unique(self.data.y)):.1%}). "
+            f"; chance {self.chance:.1%}). "
             f"Accuracy: {row['accuracy']:.1%}."
         )
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import mne
-import numpy as np
 from matplotlib.figure import Figure
 
 from ..evaluation import band_importance, channel_importance, family_importance
@@ -99,10 +98,9 @@ def _parts(analysis: Analysis) -> Iterator[tuple[str, str | Figure, str | None]]
         "which exaggerates the differences.",
     )
     if analysis.scores is not None:
-        chance = 1 / len(np.unique(data.y))
         yield (
             "Accuracy",
-            plot_accuracy(analysis.scores, chance=chance, show=False),
+            plot_accuracy(analysis.scores, chance=analysis.chance, show=False),
             "On held-out epochs, with a 95% interval.",
         )
         yield "Held-out scores", text.scores(analysis), None

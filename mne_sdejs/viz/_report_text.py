@@ -53,9 +53,8 @@ def cautions(analysis: Analysis) -> list[str]:
     found = []
     if is_simulated(analysis):
         found.append("These data are simulated. They show nothing about real EEG.")
-    if analysis.scores is not None:
-        row = analysis.scores.set_index("k").loc[analysis.n_selected]
-        if not row["balanced_accuracy_low"] > 1 / len(np.unique(analysis.data.y)):
+    if (row := analysis.headline) is not None:
+        if not row["balanced_accuracy_low"] > analysis.chance:
             found.append(
                 "The interval reaches chance: these data do not show that the features "
                 "separate the classes. Noise gets a ranking too."
@@ -124,7 +123,7 @@ def scores(analysis: Analysis) -> str:
         "features": rows["k"],
         "balanced accuracy": percent["balanced_accuracy"],
         "95% interval": interval,
-        "chance": f"{1 / len(shares):.1%}",
+        "chance": f"{analysis.chance:.1%}",
         "accuracy": percent["accuracy"],
         "largest class": f"{shares.max():.1%}",
         "stability": rows["stability"].round(2),
