@@ -110,6 +110,8 @@ def _adjoining_runs(epochs: mne.BaseEpochs) -> Array:
     order = np.argsort(epochs.events[:, 0], kind="stable")
     onsets, _, codes = epochs.events[order].T
     gaps = np.diff(onsets)
+    # Resampling leaves onsets at the old rate, so the shortest gap counts as touching.
+    reach = max(len(epochs.times), min(gaps, default=0)) + 1
     # EpochsArray's default onsets, 0, 1, 2 and so on, are no times.
-    joined = (np.diff(codes) == 0) & (gaps > 1) & (gaps <= len(epochs.times) + 1)
+    joined = (np.diff(codes) == 0) & (gaps > 1) & (gaps <= reach)
     return np.cumsum(np.append(0, ~joined))[np.argsort(order)]

@@ -60,8 +60,9 @@ def test_the_cache_resumes_and_notices_changes(write_recording, tmp_path, monkey
         assert_array_equal(cached.X, extract_cohort(paths, extractor=extractor).X)
 
 
-def test_adjoining_windows_of_an_epochs_file_are_one_event(tmp_path):
-    epochs = simulate_epochs(12)
+@pytest.mark.parametrize("sfreq", [128, 64])
+def test_adjoining_windows_of_an_epochs_file_are_one_event(tmp_path, sfreq):
+    epochs = simulate_epochs(12).resample(sfreq)
     epochs.events[:, 2] = np.repeat([1, 2, 1, 2], 3)
     epochs.save(tmp_path / "blocks-epo.fif")
     table = extract_cohort(
