@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from data import simulated_table
+from scipy.stats import rankdata
 from solver import fifth_of_theta_max
 from timing import peak_bytes, row, seconds
 
@@ -19,7 +20,8 @@ def measure(shape, n_classes):
     ):
         time = seconds(call)
         result, peak = peak_bytes(call)
-        yield time, peak / X.nbytes, np.sum(np.argsort(-merit(result))[:10] < 10)
+        ranks = rankdata(-merit(result), "max")[:10]
+        yield time, peak / X.nbytes, np.sum(ranks <= 10), ranks.max()
 
 
 if __name__ == "__main__":
@@ -30,7 +32,8 @@ if __name__ == "__main__":
         "Seconds",
         "Growth",
         "Memory / X",
-        "Planted found",
+        "Planted in top 10",
+        "Last planted rank",
     )
     for shapes in [(300, 7_000), (300, 70_000)], [(4_000, 400), (40_000, 400)]:
         for n_classes in 2, 5:
@@ -45,5 +48,6 @@ if __name__ == "__main__":
                     f"{small[0]:.2g} → {large[0]:.2g}",
                     large[0] / small[0],
                     f"{small[1]:.1f} → {large[1]:.1f}",
-                    f"{small[2]} → {large[2]} of 10",
+                    f"{small[2]} → {large[2]}",
+                    f"{small[3]:.0f} → {large[3]:.0f}",
                 )

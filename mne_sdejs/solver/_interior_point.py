@@ -12,6 +12,7 @@ from ._newton import NewtonSystem
 from ._problem import Primal, Problem
 
 _STEP_SHARE = 0.97
+_TALL_RATIO = 8
 # How well the predictor and the corrector are solved, in units of sqrt(mu).
 _PREDICTOR_ERROR, _CORRECTOR_ERROR = 0.4, 0.1
 
@@ -32,7 +33,8 @@ class InteriorPoint:
         inward = 0.8 + 0.2 / (1 + gap)
         forces *= inward / ((norms(forces) / costs).max() or 1)
         slack = 3 * (primal.value - dots(tails, forces).sum()) / len(costs)
-        self._x = np.vstack([norms(tails) + slack / costs, tails])
+        self._barrier = _barrier_weights(*columns.shape)
+        self._x = np.vstack([norms(tails) + slack * self._barrier / costs, tails])
         self._z = np.vstack([costs, -forces])
         self.primal = primal
 
@@ -60,7 +62,7 @@ class InteriorPoint:
         a, b = (min(1.0, scaling.longest_step(move)) for move in (dx, dz))
         predicted = max(dots(point + a * dx, point + b * dz).mean(), 0.0)
         target = -product(dx, dz)
-        target[0] += mu * (predicted / mu) ** 3
+        target[0] += mu * (predicted / mu) ** 3 * self._barrier
 
         steps = system.solve(
             scaling.divide(target) - point, _CORRECTOR_ERROR * np.sqrt(mu)
@@ -86,3 +88,14 @@ class InteriorPoint:
         balanced = dual[self._samples] - self.dual
         dual[self._features] = matmul(balanced, self._X) - self._z[self._features]
         return primal[1:], dual[1:]
+
+
+def _barrier_weights(n_samples: int, n_features: int) -> Array:
+    """Return each cone's share of the gap along the central path, at a mean of 1.
+
+    Among many samples, an equal share would leave the few features so near their
+    boundaries that they cut every step short, and the steps would grow in number.
+    """
+    weight = max(1, n_samples / (_TALL_RATIO * n_features)) ** 0.75
+    weights = np.append(np.ones(n_samples), np.full(n_features, weight))
+    return weights / weights.mean()

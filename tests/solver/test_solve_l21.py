@@ -3,6 +3,7 @@ import tracemalloc
 import cvxpy as cp
 import numpy as np
 import pytest
+from data import simulated_table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
@@ -129,6 +130,15 @@ def test_no_matrix_is_square_in_the_long_side(shape):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 6 * X.nbytes
+
+
+def test_tall_data_take_hardly_more_steps():
+    steps = []
+    for n_samples in 2_000, 30_000:
+        X, y = simulated_table(n_samples, 300, 5)
+        Y = np.eye(5)[y]
+        steps.append(solve_l21(X, Y, 0.2 * theta_max(X, Y)).n_iter)
+    assert steps[1] <= steps[0] + 1
 
 
 @pytest.mark.parametrize("smoothing", [{}, {"ridge": 0.1, "huber": 0.5}])
