@@ -6,11 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
+from pickle import PicklingError
 from typing import Any, NamedTuple
 
+import mne
 import numpy as np
 import pandas as pd
 from joblib import Memory, delayed, effective_n_jobs
+from joblib import hash as hash_of
 
 from .._parallel import run_tasks
 from .._typing import Array
@@ -18,6 +21,7 @@ from ..continuous import label_mapping
 from ..recordings import Reader
 from ._extractor import FeatureExtractor
 from ._table import FeatureTable, describe_columns, extract_part, join_parts
+from ._undefined import evenly_spaced
 
 
 class _Extracted(NamedTuple):
@@ -63,7 +67,8 @@ def extract_cohort(
         The features to extract. None takes the default bank.
     cache : path-like | None
         A folder in which each finished file is kept, so that a killed run resumes.
-        Delete it after you edit a feature function of your own.
+        An edit to a feature function of your own is noticed by its values on 16
+        windows of the first file.
     n_jobs : int | None
         The number of joblib workers. Each takes one file at a time.
 
@@ -76,12 +81,13 @@ def extract_cohort(
     """
     listed = _list_files(recordings)
     reader = Reader(duration, overlap, labels, background, l_freq, h_freq, montage)
-    extractor = _describe_first(listed, reader, extractor)
+    first = _read_first(listed, reader)
+    extractor = describe_columns(extractor, first)
+    recipe = None if cache is None else _recipe(extractor, first)
+    del first
     if len(listed) == 1 and n_jobs is not None:
         extractor.n_jobs, n_jobs = effective_n_jobs(n_jobs), 1
     extract = Memory(cache, verbose=0).cache(_extract_file, ignore=["extractor"])
-    # What a cached result depends on, besides the file and the reader.
-    recipe = (version("mne-sdejs"), extractor._bank, extractor.info_["bads"])
     files = list(listed.itertuples(index=False))
     outcomes = run_tasks(
         lambda row: delayed(_attempt)(
@@ -138,18 +144,31 @@ def _list_files(recordings: Any) -> pd.DataFrame:
     return listed
 
 
-def _describe_first(
-    listed: pd.DataFrame, reader: Reader, extractor: FeatureExtractor | None
-) -> FeatureExtractor:
+def _read_first(listed: pd.DataFrame, reader: Reader) -> mne.BaseEpochs:
     failures = {}
     for path, label in zip(listed["file"], listed["label"], strict=True):
         # Its warnings come with its name when it is read for extraction.
         with warnings.catch_warnings(action="ignore"):
             epochs = _attempt(reader.read, path, label)
         if not isinstance(epochs, str):
-            return describe_columns(extractor, epochs)
+            return epochs
         failures[str(path)] = epochs
     raise _none_usable(failures)
+
+
+def _recipe(extractor: FeatureExtractor, first: mne.BaseEpochs) -> str:
+    """Return what a cached result depends on, besides its file and the reader."""
+    bank, sample = extractor._bank, None
+    if any(entry.family == "custom" for entry in bank.entries):
+        # A function is hashed by its name, so only its values show an edit.
+        sample = _attempt(extract_part, extractor, first[evenly_spaced(len(first))])
+    try:
+        return hash_of((version("mne-sdejs"), bank, extractor.info_["bads"], sample))
+    except PicklingError as error:
+        raise ValueError(
+            "With a cache, a feature function must be defined with def at the top "
+            "level of a script or module, not as a lambda or inside a function."
+        ) from error
 
 
 def _attempt(function: Any, *arguments: Any) -> Any:

@@ -60,6 +60,29 @@ def test_the_cache_resumes_and_notices_changes(write_recording, tmp_path, monkey
         assert_array_equal(cached.X, extract_cohort(paths, extractor=extractor).X)
 
 
+def peak(signals, sfreq):
+    return signals.max(axis=1)
+
+
+def test_the_cache_notices_an_edited_function(write_recording, tmp_path, monkeypatch):
+    paths, reads, read = [write_recording(seed) for seed in range(2)], [], Reader.read
+    options = {"extractor": FeatureExtractor(features=peak), "cache": tmp_path / "c"}
+    before = extract_cohort(paths, **options)
+    monkeypatch.setattr(Reader, "read", lambda *a: reads.append(a[1]) or read(*a))
+    extract_cohort(paths, **options)
+    assert paths[1] not in reads
+    monkeypatch.setattr(peak, "__code__", (lambda x, _: 2 * x.max(axis=1)).__code__)
+    assert_array_equal(extract_cohort(paths, **options).X, 2 * before.X)
+
+
+def test_a_lambda_runs_without_a_cache_only(write_recording, tmp_path):
+    path = write_recording(0)
+    extractor = FeatureExtractor(features=lambda signals, _: signals.max(axis=1))
+    assert len(extract_cohort(path, extractor=extractor).X) == 16
+    with pytest.raises(ValueError, match="not as a lambda"):
+        extract_cohort(path, extractor=extractor, cache=tmp_path / "cache")
+
+
 @pytest.mark.parametrize("sfreq", [128, 64])
 def test_adjoining_windows_of_an_epochs_file_are_one_event(tmp_path, sfreq):
     epochs = simulate_epochs(12).resample(sfreq)
