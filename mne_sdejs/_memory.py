@@ -1,10 +1,18 @@
-"""Refuse a job that cannot fit in memory before it starts."""
+"""Keep within memory: work in blocks, and refuse a job that cannot fit."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
 
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_BLOCK_VALUES = 2**19
+
+
+def blocks(n_rows: int, row_length: int) -> Iterator[slice]:
+    """Cut rows into blocks whose temporaries stay small."""
+    size = max(8, _BLOCK_VALUES // row_length)
+    return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
 def available_bytes() -> int:

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .._memory import blocks
 from .._typing import Array
 
 _N_TYPICAL_ROWS = 16
-_BLOCK_VALUES = 2**18
 
 
 def evenly_spaced(n_rows: int) -> Array:
@@ -29,10 +29,8 @@ def typical_values(table: Array) -> Array:
 
 def fill_undefined(table: Array, typical: Array) -> None:
     """Replace NaN and inf by each column's typical value, in place."""
-    size = max(1, _BLOCK_VALUES // table.shape[1])
-    for start in range(0, len(table), size):
-        block = table[start : start + size]
-        np.copyto(block, typical, where=~np.isfinite(block))
+    for block in blocks(*table.shape):
+        np.copyto(table[block], typical, where=~np.isfinite(table[block]))
 
 
 def warn_of_faults(ch_names: Sequence[str], faults: Array, n_epochs: int) -> None:

@@ -1,24 +1,16 @@
 """Prepare a table for ranking. Columns are held as rows: (n_features, n_samples)."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from .._jit import jit
+from .._memory import blocks
 from .._standardise import standardise
 from .._typing import Array
 from ..solver import matmul
 
-_BLOCK_VALUES = 2**19
 _CLIP_SIGMAS = 4.0
 _SIGMAS_PER_IQR = 1.349
 _TYPICAL_DISTANCES = 2.0
-
-
-def blocks(n_rows: int, row_length: int) -> Iterator[slice]:
-    """Cut rows into blocks whose temporaries stay small."""
-    size = max(8, _BLOCK_VALUES // row_length)
-    return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
 def standard_columns(X: Array) -> tuple[Array, Array]:

@@ -6,10 +6,11 @@ import numpy as np
 from scipy.special import xlogy
 
 from .._jit import jit
+from .._memory import blocks
 from .._typing import Array
 from ..solver import matmul
 from ._base import DEFAULT_COUNT, RankingSelector, best_first
-from ._columns import blocks, explained_variance
+from ._columns import explained_variance
 
 _LEAST_GREEDY_STEPS = 100
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .._jit import jit
+from .._memory import blocks
 from .._typing import Array
-from ._columns import blocks
 
 _CELL_SIZE = 400
 _CHUNK_FEATURES = 512
@@ -23,9 +23,8 @@ def relief_scores(rows: Array, codes: Array, weights: Array, n_neighbors: int) -
         neighbours, shares = [], []
         for code, member in enumerate(members):
             count = min(n_neighbors, len(member))
-            nearest = np.argpartition(distances[:, member], count - 1, axis=1)[
-                :, :count
-            ]
+            to_members = distances.take(member, axis=1)
+            nearest = np.argpartition(to_members, count - 1, axis=1)[:, :count]
             hit = -1 / max(1, min(count, len(member) - 1))
             share = np.where(own == code, hit, priors[code] / (1 - priors[own]) / count)
             neighbours.append(member[nearest])
@@ -64,7 +63,8 @@ def neighbourhood_relevance(
 
 @jit
 def _manhattan(rows: Array, anchors: Array) -> Array:
-    last = len(anchors) - 1
+    """Return the distances from consecutive ``anchors`` to all rows."""
+    first, last = anchors[0], len(anchors) - 1
     distances = np.zeros((len(anchors) + 3, len(rows)))
     for start in range(0, rows.shape[1], _CHUNK_FEATURES):
         stop = start + _CHUNK_FEATURES
@@ -77,6 +77,8 @@ def _manhattan(rows: Array, anchors: Array) -> Array:
             c = rows[anchors[min(i + 2, last)], start:stop]
             d = rows[anchors[min(i + 3, last)], start:stop]
             for j in range(len(rows)):
+                if first <= j < first + i:
+                    continue
                 other = rows[j, start:stop]
                 to_a = to_b = to_c = to_d = np.float32(0)
                 for f in range(len(other)):
@@ -88,6 +90,10 @@ def _manhattan(rows: Array, anchors: Array) -> Array:
                 distances[i + 1, j] += to_b
                 distances[i + 2, j] += to_c
                 distances[i + 3, j] += to_d
+    # A pair of anchors was measured once, from the earlier of the two.
+    for i in range(len(anchors)):
+        for j in range(i):
+            distances[i, first + j] = distances[j, first + i]
     return distances[: len(anchors)]
 
 

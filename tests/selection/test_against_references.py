@@ -79,8 +79,10 @@ def test_svm_rfe(n_classes):
     )
 
 
+@pytest.mark.parametrize("block_values", [2**19, 64 * 11])
 @pytest.mark.parametrize("n_classes", [2, 4])
-def test_relief(n_classes):
+def test_relief(n_classes, block_values, monkeypatch):
+    monkeypatch.setattr("mne_sdejs._memory._BLOCK_VALUES", block_values)
     X, y = table(n_classes=n_classes)
     expected = ReliefF(n_neighbors=10).fit(X, y).feature_importances_
     assert_allclose(ReliefFSelector().fit(X, y).scores_, expected, atol=1e-6)
