@@ -35,6 +35,8 @@ def main(limit=600):
         "RFE, LinearSVC",
     )
     row("Data", "Shape", "Classes", *columns, "Largest gap")
+    # A slow call is timed only once, so a new install must compile beforehand.
+    SDEJSSelector().fit(*simulated_table(300, 1_000))
     for name, X, y in problems():
         theta, selector = fifth_of_theta_max(X, y), SDEJSSelector()
         solve = partial(solve_l21, X, np.eye(y.max() + 1)[y], theta)
