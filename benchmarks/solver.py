@@ -15,7 +15,8 @@ from mne_sdejs.selection._stack import theta_max
 
 
 def fifth_of_theta_max(X, y):
-    return 0.2 * theta_max(X.T, np.eye(y.max() + 1)[y], np.ones(len(y)))
+    centred = scale(np.eye(y.max() + 1)[y], with_std=False)
+    return 0.2 * theta_max(X.T, centred.T, np.ones(len(y)))
 
 
 def main():

@@ -1,5 +1,7 @@
 """How much better a column separates near misses than near hits (ReliefF)."""
 
+from collections import Counter
+
 import numpy as np
 
 from .._jit import jit
@@ -29,8 +31,10 @@ def relief_scores(rows: Array, codes: Array, weights: Array, n_neighbors: int) -
             share = np.where(own == code, hit, priors[code] / (1 - priors[own]) / count)
             neighbours.append(member[nearest])
             shares.append(np.repeat((share * weights[anchors])[:, None], count, axis=1))
-        shares_ = np.hstack(shares).astype(np.float32)
-        scores += _sum_differences(rows, anchors, np.hstack(neighbours), shares_)
+        padding = np.zeros((len(anchors), -sum(s.shape[1] for s in shares) % 4), int)
+        others = np.hstack([*neighbours, padding])
+        shares_ = np.hstack([*shares, padding], dtype=np.float32)
+        scores += _sum_differences(rows, anchors, others, shares_)
     return scores / weights.sum()
 
 
@@ -49,14 +53,16 @@ def neighbourhood_relevance(
     # A rare class is cut into fewer parts, which several cells share.
     n_parts = [max(1, min(n_cells, len(m) // (2 * n_neighbors))) for m in members]
     scores = np.zeros(len(columns))
-    for cell in range(n_cells):
-        parts = [m[cell % n :: n] for m, n in zip(members, n_parts, strict=True)]
+    # If all classes are rare, whole cells repeat. Each is scored once.
+    cells = Counter(tuple(cell % n for n in n_parts) for cell in range(n_cells))
+    for firsts, repeats in cells.items():
+        parts = [m[i::n] for m, i, n in zip(members, firsts, n_parts, strict=True)]
         chosen = np.concatenate(parts)
         rows = np.empty((len(chosen), len(columns)), np.float32)
         for block in blocks(len(columns), len(chosen)):
             rows[:, block] = columns[block].take(chosen, axis=1).T
         shares = weights[chosen] * np.take(n_parts, codes[chosen])
-        scores += relief_scores(rows, codes[chosen], shares, n_neighbors)
+        scores += repeats * relief_scores(rows, codes[chosen], shares, n_neighbors)
     # Every column keeps some relevance: it may matter only together with others.
     return np.maximum(scores, 0) + 0.3 * scores.std() + 1e-6
 
@@ -101,14 +107,26 @@ def _manhattan(rows: Array, anchors: Array) -> Array:
 def _sum_differences(
     rows: Array, anchors: Array, others: Array, shares: Array
 ) -> Array:
+    """Sum the weighted distances to ``others``, whose number is a multiple of 4."""
     totals = np.zeros(rows.shape[1])
     for start in range(0, rows.shape[1], _CHUNK_FEATURES):
-        stop = start + _CHUNK_FEATURES
-        total = totals[start:stop]
-        for i in range(len(anchors)):
-            anchor = rows[anchors[i], start:stop]
-            for j in range(others.shape[1]):
-                other, share = rows[others[i, j], start:stop], shares[i, j]
-                for f in range(len(other)):
-                    total[f] += share * abs(anchor[f] - other[f])
+        # Unsigned indices cannot wrap around, which lets the inner loop vectorise.
+        first = np.uint64(start)
+        stop = np.uint64(min(start + _CHUNK_FEATURES, rows.shape[1]))
+        for i, anchor in enumerate(anchors):
+            near, share = others[i], shares[i]
+            # Four neighbours at a time share each update of the totals.
+            for j in range(0, len(near), 4):
+                a, b, c, d = near[j], near[j + 1], near[j + 2], near[j + 3]
+                of_a, of_b = share[j], share[j + 1]
+                of_c, of_d = share[j + 2], share[j + 3]
+                for f in range(first, stop):
+                    value = rows[anchor, f]
+                    totals[f] = (
+                        totals[f]
+                        + of_a * abs(value - rows[a, f])
+                        + of_b * abs(value - rows[b, f])
+                        + of_c * abs(value - rows[c, f])
+                        + of_d * abs(value - rows[d, f])
+                    )
     return totals

@@ -48,7 +48,8 @@ class Stack:
         self, columns: Array, codes: Array, weights: Array, rng: np.random.RandomState
     ) -> Iterator[Layer]:
         """Fit layer after layer on ``columns`` (n_features, n_samples), in place."""
-        targets = one_hot(codes)
+        huber = _HUBER if self.ridge else 0.0
+        task = Problem(columns.T, one_hot(codes), 0.0, weights, True, huber=huber)
         # Starting from an order by content keeps the table's own order out of it.
         order = best_first(explained_variance(columns, codes).round(12))
         reorder(columns, order)
@@ -69,7 +70,7 @@ class Stack:
             gains = np.sqrt(relevance[alive] / relevance[alive].mean())
             inputs *= gains[:, None]
 
-            solution = self._solve(inputs, targets, weights, solution)
+            solution = self._solve(task, inputs, solution)
             if self.shift:
                 outputs = matmul(solution.coef.T, inputs)
             inputs /= gains[:, None]
@@ -93,16 +94,15 @@ class Stack:
         return widths
 
     def _solve(
-        self, inputs: Array, targets: Array, weights: Array, last: L21Solution | None
+        self, task: Problem, inputs: Array, last: L21Solution | None
     ) -> L21Solution:
         width, n_samples = inputs.shape
         theta = self.theta
         if isinstance(theta, str):
-            theta = self.theta_ratio * theta_max(inputs, targets, weights)
+            theta = self.theta_ratio * theta_max(inputs, task.targets, task.weights)
         # The more columns compete, the more each must be shrunk.
         ridge = self.ridge * n_samples * np.sqrt(width / 25) / _HUBER
-        huber = _HUBER if ridge else 0.0
-        problem = Problem(inputs.T, targets, float(theta), weights, True, ridge, huber)
+        problem = task.with_features(inputs.T, float(theta), ridge)
         start = None if last is None else replace(last, coef=last.coef[:width])
         return solve_layer(problem, self.tol, self.max_iter, start)
 
@@ -115,10 +115,12 @@ class Stack:
         return np.linalg.norm(coef, axis=1)
 
 
-def theta_max(columns: Array, targets: Array, weights: Array) -> float:
-    """Return the theta at which all coefficients vanish; exact for balanced classes."""
-    centred = targets - np.average(targets, axis=0, weights=weights)
-    forces = centred.T * (weights / np.linalg.norm(centred, axis=1))
+def theta_max(columns: Array, centred: Array, weights: Array) -> float:
+    """Return the theta at which all coefficients vanish; exact for balanced classes.
+
+    The ``centred`` targets have shape (n_targets, n_samples).
+    """
+    forces = centred * (weights / np.linalg.norm(centred, axis=0))
     largest = np.linalg.norm(matmul(forces, columns.T), axis=0).max()
     # If no column is related to the classes at all, any positive theta will do.
     return max(float(largest), 1e-6)

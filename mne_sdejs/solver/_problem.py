@@ -4,8 +4,9 @@ Inside the solver, targets run along the first axis: coefficients have shape
 (n_targets, n_features), and residuals and duals (n_targets, n_samples).
 """
 
+from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import linalg
@@ -97,6 +98,12 @@ class Problem:
         _, sizes, axes = linalg.svd(centred, full_matrices=False, check_finite=False)
         self._axes = axes[: max(1, np.count_nonzero(sizes > 1e-14 * sizes[0]))]
         self.targets = matmul(self._axes, centred.T)
+
+    def with_features(self, X: Array, theta: float, ridge: float = 0.0) -> Self:
+        """Return the problem on other features, without preparing the targets again."""
+        other = copy(self)
+        other.X, other.theta, other.ridge = X, theta, ridge
+        return other
 
     def primal(self, coef: Array, intercept: Array, residual: Array) -> Primal:
         """Evaluate the objective."""

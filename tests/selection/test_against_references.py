@@ -21,6 +21,7 @@ from mne_sdejs import (
     SDEJSSelectorCV,
     SVMRFESelector,
 )
+from mne_sdejs.selection._neighbours import neighbourhood_relevance
 
 
 def table(n=64, d=14, n_classes=3):
@@ -80,12 +81,30 @@ def test_svm_rfe(n_classes):
 
 
 @pytest.mark.parametrize("block_values", [2**19, 64 * 11])
-@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("n_classes", [2, 3, 4])
 def test_relief(n_classes, block_values, monkeypatch):
     monkeypatch.setattr("mne_sdejs._memory._BLOCK_VALUES", block_values)
-    X, y = table(n_classes=n_classes)
+    # skrebate ignores the priors, so the classes must be of one size.
+    X, y = table(60, n_classes=n_classes)
     expected = ReliefF(n_neighbors=10).fit(X, y).feature_importances_
     assert_allclose(ReliefFSelector().fit(X, y).scores_, expected, atol=1e-6)
+
+
+def test_rare_classes_find_their_neighbours_in_the_whole_table():
+    y = np.arange(450) % 30
+    X = np.random.default_rng(0).normal(size=(450, 12)) + np.outer(y, range(12)) / 99
+    X /= np.ptp(X, axis=0)
+    # Two cells, each of which holds every sample.
+    scores = (
+        2
+        * ReliefF(n_neighbors=10, label_type="multiclass")
+        .fit(X, y)
+        .feature_importances_
+    )
+    expected = np.maximum(scores, 0) + 0.3 * scores.std()
+    assert_allclose(
+        neighbourhood_relevance(X.T, y, np.ones(450), 10), expected, atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("criterion", ["mutual_information", "f_test"])
