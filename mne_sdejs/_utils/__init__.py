@@ -4,13 +4,14 @@ from ._checks import check_number
 from ._files import atomic_path, require_absent, require_writable
 from ._jit import jit
 from ._logging import logger
-from ._memory import blocks, require_memory
+from ._memory import aligned_zeros, blocks, require_memory
 from ._parallel import one_blas_thread, run_tasks
 from ._standardise import standardise
 from ._typing import Array
 
 __all__ = [
     "Array",
+    "aligned_zeros",
     "atomic_path",
     "blocks",
     "check_number",

@@ -1,4 +1,8 @@
-"""The one way in which loops are compiled: on first use, and cached on disk."""
+"""The one way in which loops are compiled: on first use, and cached on disk.
+
+A first run waits at least 0.15 s for each loop, and as long again for each kind of
+slice, allocation or NumPy call in it. So loops are few, and get their arrays passed in.
+"""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -12,6 +16,7 @@ def jit(function: Function) -> Function:
     """Compile a loop. Sums may be reordered, but NaN and inf keep their meaning."""
     options: dict[str, Any] = {
         "nogil": True,
+        "no_cfunc_wrapper": True,
         "error_model": "numpy",
         "fastmath": {"reassoc", "contract"},
     }

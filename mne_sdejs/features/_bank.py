@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations
+from math import ceil
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,7 +16,7 @@ from ._names import Description
 from ._settings import Settings
 
 # Samples worked on at once: enough to hide Python, few enough to stay in cache.
-BATCH_SAMPLES = 2**18
+BATCH_SAMPLES = 2**19
 MAX_PAIRWISE_SAMPLES = 2**22
 _SKETCH_SAMPLES = 12
 
@@ -44,6 +45,8 @@ class Bank:
     settings: Settings
     ch_names: Sequence[str]
     n_times: int
+    # The mains frequencies that are known to be gone from the signals.
+    removed: tuple[float, ...] = ()
 
     def narrow(
         self, features: Collection[str], channels: Collection[str] | None = None
@@ -58,7 +61,8 @@ class Bank:
     def chunks(self, n_epochs: int, n_columns: int) -> list[slice]:
         """Cut epochs into runs that are best extracted at once."""
         epoch_size = max(len(self.ch_names) * self.n_times, n_columns // 4)
-        size = max(1, BATCH_SAMPLES // epoch_size)
+        most = max(1, BATCH_SAMPLES // epoch_size)
+        size = ceil(n_epochs / ceil(n_epochs / most)) if n_epochs else most
         return [slice(start, start + size) for start in range(0, n_epochs, size)]
 
     def extract(self, data: Array, rows: Array) -> Measured:
@@ -72,7 +76,7 @@ class Bank:
         blocks, faults, samples, scales = [], [], [], []
         moments = np.linspace(0, n_times - 1, _SKETCH_SAMPLES).astype(int)
         for start in range(0, len(signals), size):
-            batch = Batch(signals[start : start + size], self.settings, n_channels)
+            batch = self._batch(signals[start : start + size])
             if (broken := ~np.isfinite(batch.scale)).any():
                 epoch, channel = divmod(start + broken.argmax(), n_channels)
                 raise ValueError(
@@ -87,7 +91,7 @@ class Bank:
         table = np.vstack(blocks).reshape(n_epochs, -1)
         faulty = np.vstack(faults).reshape(n_epochs, n_channels, 2)
         if len(signals) > size and any(e.pairwise or e.spatial for e in self.entries):
-            batch = Batch(signals, self.settings, n_channels)  # these need whole epochs
+            batch = self._batch(signals)  # these need whole epochs
         if any(entry.pairwise for entry in self.entries):
             first, second = np.triu_indices(n_channels, 1)
             flat = (faulty[:, first, 0] | faulty[:, second, 0]).ravel()
@@ -174,6 +178,9 @@ class Bank:
             for name in data["features"]
         ]
         return cls(entries, Settings(**options), data["ch_names"], data["n_times"])
+
+    def _batch(self, signals: Array) -> Batch:
+        return Batch(signals, self.settings, len(self.ch_names), self.removed)
 
     def _records(self, batch: Batch) -> Array | None:
         fields = {"scale": batch.scale.reshape(-1, batch.n_channels)}

@@ -1,6 +1,6 @@
 """A batch of signals, and the columns that a feature makes of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -31,10 +31,16 @@ class Batch:
 
     Features work on ``unit``, the signals without hum, at zero mean and unit
     variance, and put ``scale`` back where they have a unit. So no threshold depends
-    on units.
+    on units. Hum is not sought at mains frequencies that were ``removed`` before.
     """
 
-    def __init__(self, signals: Array, settings: Settings, n_channels: int = 1) -> None:
+    def __init__(
+        self,
+        signals: Array,
+        settings: Settings,
+        n_channels: int = 1,
+        removed: Collection[float] = (),
+    ) -> None:
         self.signals = signals
         self.settings = settings
         self.n_channels = n_channels
@@ -45,7 +51,7 @@ class Batch:
         self.clipped = ~self.flat & (n_at_extremes > max(8, 0.1 * self.n_times))
         # A low-pass filter well below the mains has left no hum.
         mains = tuple(f for f in settings.mains if f < 1.2 * settings.passband[1])
-        if mains and np.isfinite(self.scale).all():
+        if set(mains) - set(removed) and np.isfinite(self.scale).all():
             remove_hum(self.unit, settings.sfreq, mains)
             self.unit, summary = standardise(self.unit)
             _, shrink, self.lowest, self.highest, _ = summary
@@ -74,8 +80,8 @@ def floored_log(values: Array) -> Array:
 def entropy(weights: Array) -> Array:
     """Return the Shannon entropy, in bits, of non-negative weights on the last axis."""
     total = weights.sum(axis=-1)
-    weighted_logs = np.einsum("...i,...i->...", weights, np.log2(weights + 1e-300))
-    return np.log2(total) - weighted_logs / total
+    logs = weights + 1e-300
+    return np.log2(total) - np.vecdot(weights, np.log2(logs, out=logs)) / total
 
 
 def slope(x: Array, y: Array) -> Array:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,6 +64,7 @@ def measure(
     )
     tasks = [(rows, part) for rows in plans for part in _split(rows, recipe, most)]
     worker = copy(extractor)
+    worker.bank_ = replace(extractor.bank_, removed=recipe.mains)
     n_jobs = extractor.n_jobs if n_jobs is None else n_jobs
     worker.n_jobs = n_jobs if len(tasks) == 1 else 1
     store = Cache(cache, recipe, worker, plans[0])

@@ -1,24 +1,31 @@
 """Row statistics that several families use. Inputs have shape (n_rows, n_times)."""
 
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import numpy as np
 
 from ..._utils import Array, jit
 
 
-@jit
 def moments(rows: Array) -> Array:
     """Return mean square, variance, skewness, kurtosis and mean absolute deviation."""
-    n = rows.shape[1]
     result = np.empty((5, len(rows)))
-    for row in range(len(rows)):
-        x = rows[row]
+    _moments(rows, result)
+    return result
+
+
+@jit
+def _moments(rows: Array, result: Array) -> None:
+    n_rows, n = rows.shape
+    for row in range(n_rows):
         mean = 0.0
         for i in range(n):
-            mean += x[i]
+            mean += rows[row, i]
         mean /= n
         first = second = third = fourth = 0.0
         for i in range(n):
-            deviation = x[i] - mean
+            deviation = rows[row, i] - mean
             square = deviation * deviation
             first += abs(deviation)
             second += square
@@ -31,43 +38,54 @@ def moments(rows: Array) -> Array:
         result[2, row] = third / (n * variance * np.sqrt(variance))
         result[3, row] = fourth / (n * variance * variance)
         result[4, row] = first / n
-    return result
+
+
+class Steps(NamedTuple):
+    """What the steps between successive samples show, with a value for each row."""
+
+    length: Array  # the mean absolute step
+    teager: Array  # the mean absolute Teager-Kaiser energy
+    squares: Array  # the sum of the squared steps
+    bends: Array  # the sum of the squared changes of step
+    n_crossings: Array
+    n_turns: Array
+
+
+def steps(rows: Array) -> Steps:
+    """Describe the steps of each row."""
+    result = np.empty((len(Steps._fields), len(rows)))
+    _steps(rows, result)
+    return Steps(*result)
 
 
 @jit
-def step_sizes(rows: Array) -> Array:
-    """Return the mean absolute step, and the mean absolute Teager-Kaiser energy."""
-    n = rows.shape[1]
-    result = np.empty((2, len(rows)))
-    for row in range(len(rows)):
-        x = rows[row]
-        length, teager = abs(x[n - 1] - x[n - 2]), 0.0
+def _steps(rows: Array, result: Array) -> None:
+    n_rows, n = rows.shape
+    for row in range(n_rows):
+        here, after = rows[row, n - 2], rows[row, n - 1]
+        length, squares = abs(after - here), (after - here) * (after - here)
+        teager = bends = 0.0
+        # A sample on the mean falls on one side, whatever the rounding.
+        n_crossings, n_turns = 1 * ((here < -1e-12) != (after < -1e-12)), 0
         for i in range(n - 2):
-            length += abs(x[i + 1] - x[i])
-            teager += abs(x[i + 1] * x[i + 1] - x[i] * x[i + 2])
-        result[0, row] = length / (n - 1)
-        result[1, row] = teager / (n - 2)
-    return result
+            before, here, after = rows[row, i], rows[row, i + 1], rows[row, i + 2]
+            step, bend = here - before, after - here - (here - before)
+            length += abs(step)
+            teager += abs(here * here - before * after)
+            squares += step * step
+            bends += bend * bend
+            n_crossings += (before < -1e-12) != (here < -1e-12)
+            n_turns += (here < before) != (after < here)
+        result[0, row], result[1, row] = length / (n - 1), teager / (n - 2)
+        result[2, row], result[3, row] = squares, bends
+        result[4, row], result[5, row] = n_crossings, n_turns
 
 
-@jit
-def lagged_product(x: Array, lag: int) -> float:
-    """Return the sum of ``x[i] * x[i + lag]``."""
-    later = x[lag:]
-    total = 0.0
-    for i in range(len(later)):
-        total += x[i] * later[i]
-    return total
-
-
-@jit
-def autocovariances(rows: Array, lags: Array) -> Array:
-    """Return `lagged_product` of each row at each lag."""
-    result = np.empty((len(rows), len(lags)))
-    for row in range(len(rows)):
-        for index, lag in enumerate(lags):
-            result[row, index] = lagged_product(rows[row], lag)
-    return result
+def autocovariances(rows: Array, lags: Iterable[int]) -> Array:
+    """Return the sum of ``x[i] * x[i + lag]`` for each row and lag."""
+    n = rows.shape[1]
+    products = [np.vecdot(rows[:, : n - lag], rows[:, lag:]) for lag in lags]
+    return np.reshape(products, (-1, len(rows))).T.copy()
 
 
 def sorted_quantiles(rows: Array, levels: Array) -> Array:

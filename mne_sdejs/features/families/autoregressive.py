@@ -23,7 +23,8 @@ def autoregressive(batch: Batch) -> Iterator[Columns]:
         batch.unit * _taper(batch.n_times), np.arange(order + 1)
     )
     coefficients = yield from _describe_model("", covariances)
-    residuals = _residuals(batch.unit, coefficients)
+    residuals = batch.unit[:, order:].copy()
+    _subtract_predictions(batch.unit, coefficients, residuals)
     yield from describe_distribution(batch, "ar_residual", residuals)
     yield from _describe_bursts(batch, standardise(np.abs(residuals))[0])
 
@@ -50,8 +51,8 @@ def _describe_bursts(batch: Batch, sizes: Array) -> Iterator[Columns]:
     signals = batch.unit[:, -n:]
     for lag in [*-lags[3::-1], 0, *lags[:4]]:
         ahead, behind = max(lag, 0), max(-lag, 0)
-        products = np.einsum(
-            "ij,ij->i", sizes[:, behind : n - ahead], signals[:, ahead : n - behind]
+        products = np.vecdot(
+            sizes[:, behind : n - ahead], signals[:, ahead : n - behind]
         )
         yield Columns(f"ar_burst_coupling_lag{lag:+}", products / n)
 
@@ -61,7 +62,8 @@ def _describe_model(
 ) -> Generator[Columns, None, Array]:
     """Yield a model's columns, and return its coefficients."""
     covariances[:, 0] *= 1 + NOISE_FLOOR
-    coefficients, partial = _levinson(covariances)
+    coefficients, partial = np.empty((2, len(covariances), covariances.shape[1] - 1))
+    _levinson(covariances, coefficients, partial)
     for name, values in (
         ("ar_coefficient", coefficients),
         ("partial_correlation", partial),
@@ -79,36 +81,28 @@ def _taper(n_times: int) -> Array:
 
 
 @jit
-def _levinson(covariances: Array) -> tuple[Array, Array]:
-    order = covariances.shape[1] - 1
-    coefficients = np.zeros((len(covariances), order))
-    partial = np.empty((len(covariances), order))
-    previous = np.empty(order)
-    for row in range(len(covariances)):
-        model, covariance = coefficients[row], covariances[row]
-        error = covariance[0]
+def _levinson(covariances: Array, models: Array, partial: Array) -> None:
+    n_rows, order = models.shape
+    for row in range(n_rows):
+        error = covariances[row, 0]
         for size in range(order):
-            unexplained = covariance[size + 1]
+            unexplained = covariances[row, size + 1]
             for i in range(size):
-                previous[i] = model[i]
-                unexplained -= model[i] * covariance[size - i]
+                unexplained -= models[row, i] * covariances[row, size - i]
             reflection = unexplained / error
-            for i in range(size):
-                model[i] -= reflection * previous[size - 1 - i]
-            model[size] = partial[row, size] = reflection
+            for i in range((size + 1) // 2):
+                near, far = models[row, i], models[row, size - 1 - i]
+                models[row, i] = near - reflection * far
+                models[row, size - 1 - i] = far - reflection * near
+            models[row, size] = partial[row, size] = reflection
             error *= 1 - reflection * reflection
-    return coefficients, partial
 
 
 @jit
-def _residuals(signals: Array, coefficients: Array) -> Array:
-    order = coefficients.shape[1]
-    residuals = np.zeros((len(signals), signals.shape[1] - order))
-    for row in range(len(signals)):
-        out = residuals[row]
-        for lag in range(order + 1):
-            weight = -coefficients[row, lag - 1] if lag else 1.0
-            past = signals[row, order - lag :]
-            for i in range(len(out)):
-                out[i] += weight * past[i]
-    return residuals
+def _subtract_predictions(signals: Array, models: Array, residuals: Array) -> None:
+    n_rows, order = models.shape
+    for row in range(n_rows):
+        for lag in range(order):
+            weight, past = models[row, lag], signals[row, order - 1 - lag :]
+            for i in range(residuals.shape[1]):
+                residuals[row, i] -= weight * past[i]

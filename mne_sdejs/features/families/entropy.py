@@ -1,14 +1,14 @@
 """How predictable a signal is: ordinal patterns, entropies and compressibility."""
 
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import combinations, permutations
 from math import factorial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..._utils import Array, jit
 from .._batch import Batch, Columns, entropy
-from ._statistics import lagged_product
 
 # Template matching takes time in the square of the length.
 MAX_TEMPLATE_SAMPLES = 2**16
@@ -34,7 +34,8 @@ def permutation_entropy(batch: Batch) -> Iterator[Columns]:
 def svd_entropy(batch: Batch) -> Iterator[Columns]:
     """Entropy of the singular values of the delay embedding, from 0 to 1."""
     size = min(batch.settings.embedding, batch.n_times // 2)
-    eigenvalues = np.linalg.eigvalsh(_embedding_gram(batch.unit, size))
+    delayed = sliding_window_view(batch.unit, batch.n_times - size + 1, axis=1)
+    eigenvalues = np.linalg.eigvalsh(np.vecdot(delayed[:, None], delayed[:, :, None]))
     singular = np.sqrt(np.maximum(eigenvalues, 0))
     yield Columns("svd_entropy", entropy(singular) / np.log2(size))
 
@@ -66,9 +67,8 @@ def lempel_ziv(batch: Batch) -> Iterator[Columns]:
 
 def _ordinal_shares(batch: Batch) -> dict[int, Array]:
     order = batch.settings.ordinal_order
-    weights = tuple(factorial(order - 1 - position) for position in range(order))
     return {
-        lag: _count_patterns(batch.unit, weights, lag)
+        lag: _pattern_shares(batch.unit, order, lag)
         for lag in batch.settings.sample_lags(batch.n_times // (2 * order))
     }
 
@@ -86,41 +86,30 @@ def _template_matches(batch: Batch) -> tuple[Array, Array]:
     return counts[0], counts[1, :, :-1]
 
 
-@jit
-def _count_patterns(signals: Array, weights: tuple[int, ...], lag: int) -> Array:
+def _pattern_shares(signals: Array, order: int, lag: int) -> Array:
     """Count Lehmer codes. Of two equal samples, the earlier is the smaller."""
-    order = len(weights)
-    codes = np.empty(signals.shape[1] - (order - 1) * lag, np.uint16)
-    # Runs of one code would wait on one counter, so four take turns.
-    counts = np.empty((order * weights[0], 4), np.uint32)
-    shares = np.empty((len(signals), len(counts)))
-    for row in range(len(signals)):
-        codes[:] = 0
-        for first in range(order - 1):
-            earlier, weight = signals[row, first * lag :], weights[first]
-            for second in range(first + 1, order):
-                later = signals[row, second * lag :]
-                for i in range(len(codes)):
-                    codes[i] += weight * (later[i] < earlier[i])
-        counts[:] = 0
-        for i in range(len(codes)):
-            counts[codes[i], i & 3] += 1
-        for code in range(len(counts)):
-            four = counts[code]
-            shares[row, code] = (four[0] + four[1] + four[2] + four[3]) / len(codes)
-    return shares
+    pairs = [
+        (first * lag, second * lag, factorial(order - 1 - first))
+        for first, second in combinations(range(order), 2)
+    ]
+    codes = np.zeros(signals.shape[1] - (order - 1) * lag, np.uint16)
+    counts = np.zeros((4, len(signals), factorial(order)), np.uint32)
+    _count_codes(signals, np.array(pairs), codes, counts)
+    return counts.sum(axis=0) / len(codes)
 
 
 @jit
-def _embedding_gram(signals: Array, size: int) -> Array:
-    n_rows = signals.shape[1] - size + 1
-    gram = np.empty((len(signals), size, size))
+def _count_codes(signals: Array, pairs: Array, codes: Array, counts: Array) -> None:
     for row in range(len(signals)):
-        for i in range(size):
-            for j in range(i, size):
-                product = lagged_product(signals[row, i : j + n_rows], j - i)
-                gram[row, i, j] = gram[row, j, i] = product
-    return gram
+        for pair in range(len(pairs)):
+            earlier = signals[row, pairs[pair, 0] :]
+            later, weight = signals[row, pairs[pair, 1] :], pairs[pair, 2]
+            for i in range(len(codes)):
+                codes[i] += weight * (later[i] < earlier[i])
+        for i in range(len(codes)):
+            # Runs of one code would wait on one counter, so four take turns.
+            counts[i & 3, row, codes[i]] += 1
+            codes[i] = 0
 
 
 @jit

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._utils import Array, jit
 from .._batch import Batch, Columns, floored_log, slope
-from .time import unit_step_sizes
+from .time import unit_steps
 
 
 def higuchi(batch: Batch) -> Iterator[Columns]:
@@ -19,7 +19,7 @@ def higuchi(batch: Batch) -> Iterator[Columns]:
 
 def katz(batch: Batch) -> Iterator[Columns]:
     """Katz's fractal dimension."""
-    step = batch.shared(unit_step_sizes)[0]
+    step = batch.shared(unit_steps).length
     first = batch.unit[:, 0]
     reach = np.maximum(batch.highest - first, first - batch.lowest)
     yield Columns("katz_dimension", np.log(batch.n_times - 1) / np.log(reach / step))
@@ -28,7 +28,7 @@ def katz(batch: Batch) -> Iterator[Columns]:
 def petrosian(batch: Batch) -> Iterator[Columns]:
     """Petrosian's fractal dimension."""
     n = batch.n_times
-    shrunk = n * n / (n + 0.4 * _count_turns(batch.unit))
+    shrunk = n * n / (n + 0.4 * batch.shared(unit_steps).n_turns)
     yield Columns("petrosian_dimension", np.log(n) / np.log(shrunk))
 
 
@@ -53,33 +53,23 @@ def _window_sizes(smallest: int, largest: float, ratio: float) -> Array:
     return np.unique((smallest * ratio ** np.arange(count)).astype(np.int64))
 
 
-@jit
 def _curve_lengths(signals: Array, kmax: int) -> Array:
-    n = signals.shape[1]
-    lengths = np.empty((len(signals), kmax))
-    weights = np.empty(n)
-    for k in range(1, kmax + 1):
+    n, lengths = signals.shape[1], np.empty((kmax, len(signals)))
+    for k, out in enumerate(lengths, 1):
         # Each step counts by the number of steps in its own subsampled curve.
-        for start in range(k):
-            weights[start::k] = (n - 1) / ((n - 1 - start) // k * k**3)
-        for row in range(len(signals)):
-            x, later = signals[row], signals[row, k:]
-            total = 0.0
-            for i in range(n - k):
-                total += weights[i] * abs(later[i] - x[i])
-            lengths[row, k - 1] = total
-    return lengths
+        weights = (n - 1) / ((n - 1 - np.arange(k)) // k * k**3)
+        _sum_steps(signals, k, np.tile(weights, n // k), out)
+    return lengths.T
 
 
 @jit
-def _count_turns(signals: Array) -> Array:
-    counts = np.empty(len(signals))
+def _sum_steps(signals: Array, k: int, weights: Array, lengths: Array) -> None:
     for row in range(len(signals)):
-        before, x, after, count = signals[row], signals[row, 1:], signals[row, 2:], 0
-        for i in range(len(after)):
-            count += (x[i] < before[i]) != (after[i] < x[i])
-        counts[row] = count
-    return counts
+        x, later = signals[row], signals[row, k:]
+        total = 0.0
+        for i in range(len(later)):
+            total += weights[i] * abs(later[i] - x[i])
+        lengths[row] = total
 
 
 @jit

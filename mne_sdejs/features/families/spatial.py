@@ -25,7 +25,7 @@ def covariance(batch: Batch) -> Fields:
     bands = covariance_bands(batch.settings, batch.n_times)
     if batch.n_channels < 2 or not len(bands):
         return {}
-    spectra = fft.rfft(_tapered(batch, 0.25)) / batch.n_times
+    spectra = fft.rfft(_tapered(batch, 0.25), norm="forward")
     freqs = fft.rfftfreq(batch.n_times, 1 / batch.settings.sfreq)
     first, second = np.triu_indices(batch.n_channels)
     products = []
@@ -59,9 +59,10 @@ def canonical_correlation(batch: Batch) -> Fields:
     centres = np.round(freqs * n_fft / settings.sfreq).astype(int)
     bins = (centres[:, None] + np.arange(n_bins) - n_bins // 2).ravel()
     # The slope flattens 1/f noise, so that slow rhythms do not decide the mixture.
-    spectra = fft.rfft(_tapered(batch, 0.1), n_fft).take(bins, axis=2) * np.sqrt(bins)
-    spectra /= np.maximum(np.linalg.norm(spectra, axis=2, keepdims=True), 1e-30)
-    parts = spectra.view(np.float64)
+    spectra = fft.rfft(_tapered(batch, 0.1), n_fft).take(bins, axis=2)
+    parts = spectra.view(np.float32) * np.sqrt(bins).repeat(2)
+    parts *= 1 / np.sqrt(np.vecdot(parts, parts) + 1e-60)[..., None]
+    spectra = parts.view(np.complex128)
     n_samples = 2 * len(freqs) * _TONE_STEP * batch.n_times / settings.sfreq
     # With nearly as many channels as samples, some mixture would fit any sine.
     ridge = 1e-3 + (batch.n_channels / n_samples) ** 2
@@ -100,5 +101,7 @@ def tone_frequencies(settings: Settings, n_times: int) -> Array:
 def _tapered(batch: Batch, share: float) -> Array:
     # Tukey's window. Importing SciPy's would take half a second of each command.
     from_edge = 1 - np.abs(np.linspace(-1, 1, batch.n_times))
-    signals = batch.unit * np.sin(np.pi / 2 * np.minimum(from_edge / share, 1)) ** 2
-    return signals.astype(np.float32).reshape(-1, batch.n_channels, batch.n_times)
+    taper = np.sin(np.pi / 2 * np.minimum(from_edge / share, 1)) ** 2
+    signals = batch.unit.astype(np.float32)
+    signals *= taper.astype(np.float32)
+    return signals.reshape(-1, batch.n_channels, batch.n_times)

@@ -29,7 +29,7 @@ def band_power(batch: Batch) -> Iterator[Columns]:
 
     def power(band: Array) -> Array:
         hertz_in_bin = np.ptp(np.clip(spectrum.bins, *band), axis=1)
-        return np.einsum("ij,j->i", spectrum.density, hertz_in_bin)
+        return np.vecdot(spectrum.density, hertz_in_bin)
 
     # A band whose top is under the first bin's frequency is not resolved.
     bands = {
@@ -92,7 +92,7 @@ def cepstrum(batch: Batch) -> Iterator[Columns]:
             basis = widths / widths.sum() * np.cos(np.pi * np.outer(orders, position))
             # With no response to a constant, the result is free of the signal's size.
             basis -= basis.sum(axis=1, keepdims=True) * widths / widths.sum()
-            values = np.einsum("ij,kj->ik", logs, basis)
+            values = np.vecdot(logs[:, None], basis)
             yield Columns([f"{name}_{order}" for order in orders], values)
 
 
@@ -106,7 +106,7 @@ def spectral_prominence(batch: Batch) -> Iterator[Columns]:
 
 def stft_variability(batch: Batch) -> Iterator[Columns]:
     """Spread and skewness over time of the log power in 2 Hz bands."""
-    windows = spectrogram(batch)
+    windows = batch.shared(spectrogram)
     n_signals, n_windows, _ = windows.density.shape
     if n_windows >= 4:
         density, bands = _merge_bins(batch, windows, 2.0)

@@ -6,13 +6,7 @@ import numpy as np
 
 from ..._utils import Array, jit
 from .._batch import Batch, Columns, floored_log
-from ._statistics import (
-    autocovariances,
-    lagged_product,
-    moments,
-    sorted_quantiles,
-    step_sizes,
-)
+from ._statistics import Steps, autocovariances, moments, sorted_quantiles, steps
 
 QUANTILE_PERCENTS = (1, 5, 25, 50, 75, 95, 99)
 
@@ -42,14 +36,16 @@ def quantiles(batch: Batch) -> Iterator[Columns]:
 
 def hjorth(batch: Batch) -> Iterator[Columns]:
     """Hjorth's mobility, per sample, and complexity."""
-    steps, bends = _difference_variances(batch.unit)
-    yield Columns("hjorth_mobility", np.sqrt(steps))
-    yield Columns("hjorth_complexity", np.sqrt(bends) / steps)
+    sums, x, n = batch.shared(unit_steps), batch.unit.T, batch.n_times
+    first = sums.squares / (n - 1) - ((x[-1] - x[0]) / (n - 1)) ** 2
+    second = sums.bends / (n - 2) - ((x[-1] - x[-2] - x[1] + x[0]) / (n - 2)) ** 2
+    yield Columns("hjorth_mobility", np.sqrt(first))
+    yield Columns("hjorth_complexity", np.sqrt(second) / first)
 
 
 def line_length(batch: Batch) -> Iterator[Columns]:
     """Log of the mean absolute step, and of the mean absolute Teager energy."""
-    length, teager = batch.shared(unit_step_sizes)
+    length, teager, *_ = batch.shared(unit_steps)
     yield Columns("log_line_length", batch.log_with_unit(length, 1))
     yield Columns("log_teager_energy", batch.log_with_unit(teager, 2))
 
@@ -57,14 +53,18 @@ def line_length(batch: Batch) -> Iterator[Columns]:
 def zero_crossings(batch: Batch) -> Iterator[Columns]:
     """Crossings of the signal's mean per second."""
     seconds = batch.n_times / batch.settings.sfreq
-    yield Columns("zero_crossing_rate", _count_crossings(batch.unit) / seconds)
+    yield Columns("zero_crossing_rate", batch.shared(unit_steps).n_crossings / seconds)
 
 
 def decorrelation_time(batch: Batch) -> Iterator[Columns]:
     """Seconds until the autocorrelation first reaches zero, at most one."""
     sfreq = batch.settings.sfreq
     longest = min(batch.n_times - 1, int(np.ceil(sfreq)))
-    yield Columns("decorrelation_time", _first_zero_lag(batch.unit, longest) / sfreq)
+    # By Cauchy and Schwarz, no sum of products falls by more than this a lag.
+    sums = batch.shared(unit_steps).squares + (batch.unit[:, [0, -1]] ** 2).sum(axis=1)
+    lags = np.ones(len(batch.unit), np.int64)
+    _seek_zero(batch.unit, np.sqrt(batch.n_times * sums), longest, lags)
+    yield Columns("decorrelation_time", lags.clip(max=longest) / sfreq)
 
 
 def autocorrelation(batch: Batch) -> Iterator[Columns]:
@@ -99,46 +99,18 @@ def octave_lags(batch: Batch, per_octave: int) -> Array:
     return lags[(lags > 0) & (lags <= batch.n_times // 4)]
 
 
-def unit_step_sizes(batch: Batch) -> Array:
-    """Return `step_sizes` of the unit signals."""
-    return step_sizes(batch.unit)
+def unit_steps(batch: Batch) -> Steps:
+    """Return the `steps` of the unit signals."""
+    return steps(batch.unit)
 
 
 @jit
-def _difference_variances(signals: Array) -> Array:
-    n = signals.shape[1]
-    result = np.empty((2, len(signals)))
+def _seek_zero(signals: Array, steepest: Array, longest: int, lags: Array) -> None:
     for row in range(len(signals)):
-        x = signals[row]
-        first, last = x[1] - x[0], x[n - 1] - x[n - 2]
-        steps, bends = last * last, 0.0
-        for i in range(n - 2):
-            step = x[i + 1] - x[i]
-            steps += step * step
-            bends += (x[i + 2] - x[i + 1] - step) ** 2
-        result[0, row] = steps / (n - 1) - ((x[n - 1] - x[0]) / (n - 1)) ** 2
-        result[1, row] = bends / (n - 2) - ((last - first) / (n - 2)) ** 2
-    return result
-
-
-@jit
-def _count_crossings(signals: Array) -> Array:
-    counts = np.empty(len(signals))
-    for row in range(len(signals)):
-        x, count = signals[row], 0
-        for i in range(len(x) - 1):
-            # A sample on the mean falls on one side, whatever the rounding.
-            count += (x[i] < -1e-12) != (x[i + 1] < -1e-12)
-        counts[row] = count
-    return counts
-
-
-@jit
-def _first_zero_lag(signals: Array, longest: int) -> Array:
-    lags = np.empty(len(signals))
-    for row in range(len(signals)):
-        lag = 1
-        while lag < longest and lagged_product(signals[row], lag) > 0:
-            lag += 1
-        lags[row] = lag
-    return lags
+        while lags[row] < longest:
+            later, total = signals[row, lags[row] :], 0.0
+            for i in range(len(later)):
+                total += signals[row, i] * later[i]
+            if not total > 0:
+                break
+            lags[row] += 1 + np.int64(total / steepest[row])

@@ -10,7 +10,7 @@ import pywt
 from ..._utils import Array, jit
 from .._batch import Batch, Columns, entropy, floored_log
 from .._settings import Settings, holds_mains
-from ._statistics import moments, step_sizes
+from ._statistics import moments, steps
 
 # Above this many nodes a level, bands widen in step with their frequency.
 _MOST_NODES = 64
@@ -86,7 +86,7 @@ def _tree(batch: Batch, resolution: float) -> Iterator[Level]:
         width = settings.sfreq / 2 ** (depth + 1)
         in_reach = int(np.ceil(settings.passband[1] / (2 * width)))
         most = _MOST_NODES // 2 if 2 * width > resolution else 1
-        nodes = _split(nodes, min(nodes.shape[1], most, in_reach), *filters)
+        nodes = _split(nodes, min(nodes.shape[1], most, in_reach), filters)
         bands = width * (np.arange(nodes.shape[1])[:, None] + [0, 1])
         usable = settings.in_passband(bands)
         if width < _NARROW_HZ:
@@ -112,9 +112,11 @@ def _hum_shares(filters: FilterPair, cycles: float, level: int) -> Array:
 
 def _describe(batch: Batch, prefix: str, level: Level) -> Iterator[Columns]:
     depth, nodes, bands, usable = level
-    rows = nodes.reshape(-1, nodes.shape[2])
-    statistics = np.vstack([moments(rows), step_sizes(rows), entropy(rows * rows)])
-    by_node = statistics.reshape(-1, *nodes.shape[:2])[:, :, usable]
+    if not usable.any():
+        return
+    rows = nodes.compress(usable, axis=1).reshape(-1, nodes.shape[2])
+    statistics = np.vstack([moments(rows), steps(rows)[:2], entropy(rows * rows)])
+    by_node = statistics.reshape(len(statistics), len(nodes), -1)
     energy, _, skewness, kurtosis, _, length, teager, disorder = by_node
     for name, values in {
         "log_energy": batch.log_with_unit(energy, 2),
@@ -128,38 +130,41 @@ def _describe(batch: Batch, prefix: str, level: Level) -> Iterator[Columns]:
         yield Columns(f"{prefix}{depth}_{name}", values, bands[usable])
 
 
-@jit
-def _split(
-    nodes: Array, n_parents: int, low: tuple[float, ...], high: tuple[float, ...]
-) -> Array:
+def _split(nodes: Array, n_parents: int, filters: FilterPair) -> Array:
     """Filter and halve the first nodes, as `pywt.dwt` does in symmetric mode."""
-    n_signals, _, n = nodes.shape
-    n_taps = len(low)
+    n, n_taps = nodes.shape[2], len(filters[0])
     n_out = (n + n_taps - 1) // 2
-    children = np.empty((n_signals, 2 * n_parents, n_out))
-    padded = np.empty(2 * n_out + n_taps - 2)
-    margin = n_taps - 2
-    source = np.empty(len(padded), np.int64)
-    for i in range(len(padded)):
-        folded = (i - margin) % (2 * n)
-        source[i] = min(folded, 2 * n - 1 - folded)
-    inner = padded[margin:]
+    folded = np.arange(2 - n_taps, 2 * n_out) % (2 * n)
+    sources = np.minimum(folded, 2 * n - 1 - folded).astype(np.uint32)
+    children = np.empty((len(nodes), 2 * n_parents, n_out))
+    even, odd = np.empty((2, len(sources) // 2))
+    _filter(nodes, sources, *filters, even, odd, children)
+    return children
+
+
+@jit
+def _filter(
+    nodes: Array,
+    sources: Array,
+    low: tuple[float, ...],
+    high: tuple[float, ...],
+    even: Array,
+    odd: Array,
+    children: Array,
+) -> None:
+    n_signals, n_children, n_out = children.shape
     for signal in range(n_signals):
-        for parent in range(n_parents):
-            x = nodes[signal, parent]
-            for i in range(margin):
-                padded[i] = x[source[i]]
-            for i in range(n):
-                inner[i] = x[i]
-            for i in range(margin + n, len(padded)):
-                padded[i] = x[source[i]]
+        for parent in range(n_children // 2):
+            # With even and odd samples apart, the next loop reads adjacent ones.
+            for i in range(len(even)):
+                even[i] = nodes[signal, parent, sources[2 * i]]
+                odd[i] = nodes[signal, parent, sources[2 * i + 1]]
             # Halving mirrors the spectrum of odd nodes, so their children swap.
             smooth = children[signal, 2 * parent + parent % 2]
             detail = children[signal, 2 * parent + 1 - parent % 2]
             for i in range(n_out):
                 slow = fast = 0.0
-                for tap in range(n_taps):
-                    slow += low[tap] * padded[2 * i + tap]
-                    fast += high[tap] * padded[2 * i + tap]
+                for j in range(len(low) // 2):
+                    slow += low[2 * j] * even[i + j] + low[2 * j + 1] * odd[i + j]
+                    fast += high[2 * j] * even[i + j] + high[2 * j + 1] * odd[i + j]
                 smooth[i], detail[i] = slow, fast
-    return children
