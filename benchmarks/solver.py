@@ -18,12 +18,12 @@ from sklearn.preprocessing import scale
 from timing import row, seconds
 
 from mne_sdejs import FeatureExtractor, SDEJSSelector, SVMRFESelector, solve_l21
-from mne_sdejs.selection._stack import theta_max
+from mne_sdejs.selection._stack import first_pulls
 
 
 def fifth_of_theta_max(X, y):
     centred = scale(np.eye(y.max() + 1)[y], with_std=False)
-    return 0.2 * theta_max(X.T, centred.T, np.ones(len(y)))
+    return 0.2 * first_pulls(X.T, centred.T, np.ones(len(y))).max()
 
 
 def bonn_table():

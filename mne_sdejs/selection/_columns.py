@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._utils import Array, blocks, jit, standardise
+from .._utils import Array, blocks, standardise
 from ..solver import matmul
 
 _CLIP_SIGMAS = 4.0
@@ -24,20 +24,10 @@ def standard_columns(X: Array) -> tuple[Array, Array]:
     return columns[:count], varying
 
 
-@jit
 def reorder(columns: Array, order: Array) -> None:
     """Put the columns in the given order, with no second copy of the table."""
-    placed = np.zeros(len(order), np.bool_)
-    for start in range(len(order)):
-        here = start
-        # Along a cycle, each swap puts one column in its place.
-        while not placed[here]:
-            placed[here] = True
-            if order[here] != start:
-                a, b = columns[here], columns[order[here]]
-                for i in range(len(a)):
-                    a[i], b[i] = b[i], a[i]
-            here = order[here]
+    for block in blocks(*columns.shape[::-1]):
+        columns[:, block] = columns[order, block]
 
 
 def outlier_limits(columns: Array) -> tuple[Array, Array]:

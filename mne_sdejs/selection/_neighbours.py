@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from .._utils import Array, blocks, jit
+from .._utils import Array, aligned_zeros, blocks, jit
 
 _CELL_SIZE = 400
 _CHUNK_FEATURES = 512
@@ -13,8 +13,11 @@ _TILE = 128
 _NUMBER_MASK = 2**24 - 1
 
 
-def relief_scores(rows: Array, codes: Array, weights: Array, n_neighbors: int) -> Array:
-    """Return ReliefF's score of each feature of float32 ``rows`` (n_samples, d)."""
+def relief_scores(
+    columns: Array, samples: Array, codes: Array, weights: Array, n_neighbors: int
+) -> Array:
+    """Return ReliefF's score of each column, on the samples that are given classes."""
+    rows = _as_rows(columns, samples)
     n_samples, sizes = len(rows), np.bincount(codes)
     priors = np.bincount(codes, weights) / weights.sum()
     by_class = np.argsort(codes, kind="stable")
@@ -24,7 +27,8 @@ def relief_scores(rows: Array, codes: Array, weights: Array, n_neighbors: int) -
     np.fill_diagonal(worth, -1 / np.maximum(1, np.minimum(counts, sizes - 1)))
     worth = np.repeat(worth, counts, axis=1)
     worth = np.pad(worth, [(0, 0), (0, -counts.sum() % 4)])
-    scores = np.zeros(rows.shape[1])
+    (scores,) = aligned_zeros(1, rows.shape[1], np.float64)
+    (own,) = aligned_zeros(1, rows.shape[1], np.float32)
     for block in blocks(n_samples, n_samples):
         anchors = np.arange(n_samples)[block]
         distances = np.zeros((len(anchors) + 3, n_samples))
@@ -33,8 +37,8 @@ def relief_scores(rows: Array, codes: Array, weights: Array, n_neighbors: int) -
         others = np.zeros((len(anchors), worth.shape[1]), np.int64)
         _nearest(distances[:-3], by_class, sizes, counts, others)
         shares = (worth[codes[block]] * weights[block, None]).astype(np.float32)
-        _add_differences(rows, anchors[0], others, shares, scores)
-    return scores / weights.sum()
+        _add_differences(rows, anchors[0], others, shares, own, scores)
+    return scores[: len(columns)] / weights.sum()
 
 
 def _nearest(
@@ -69,7 +73,7 @@ def neighbourhood_relevance(
     members = [order[codes[order] == code] for code in range(codes.max() + 1)]
     # A rare class is cut into fewer parts, which several cells share.
     n_parts = [max(1, min(n_cells, len(m) // (2 * n_neighbors))) for m in members]
-    rows, scores = _as_rows(columns), np.zeros(len(columns))
+    scores = np.zeros(len(columns))
     # If all classes are rare, whole cells repeat. Each is scored once.
     cells = Counter(tuple(cell % n for n in n_parts) for cell in range(n_cells))
     for firsts, repeats in cells.items():
@@ -77,19 +81,18 @@ def neighbourhood_relevance(
         chosen = np.concatenate(parts)
         shares = weights[chosen] * np.take(n_parts, codes[chosen])
         scores += repeats * relief_scores(
-            rows[chosen], codes[chosen], shares, n_neighbors
+            columns, chosen, codes[chosen], shares, n_neighbors
         )
     # Every column keeps some relevance: it may matter only together with others.
     return np.maximum(scores, 0) + 0.3 * scores.std() + 1e-6
 
 
-def _as_rows(columns: Array) -> Array:
-    """Transpose to float32, in tiles that stay in cache."""
-    rows = np.empty(columns.shape[::-1], np.float32)
-    for first in range(0, len(rows), _TILE):
-        for start in range(0, len(columns), _TILE):
-            samples, features = slice(first, first + _TILE), slice(start, start + _TILE)
-            rows[samples, features] = columns[features, samples].T
+def _as_rows(columns: Array, samples: Array) -> Array:
+    """Transpose some samples to float32, in tiles that stay in cache."""
+    rows = aligned_zeros(len(samples), len(columns), np.float32)
+    for start in range(0, len(columns), _TILE):
+        tile = columns[start : start + _TILE].take(samples, axis=1)
+        rows[:, start : start + len(tile)] = tile.T
     return rows
 
 
@@ -127,14 +130,14 @@ def _add_distances(rows: Array, first: int, count: int, distances: Array) -> Non
 
 @jit
 def _add_differences(
-    rows: Array, first: int, others: Array, shares: Array, totals: Array
+    rows: Array, first: int, others: Array, shares: Array, own: Array, totals: Array
 ) -> None:
     """Add the weighted distances to ``others``, whose number is a multiple of 4."""
     for start in range(0, rows.shape[1], _CHUNK_FEATURES):
         low = np.uint64(start)
         high = np.uint64(min(start + _CHUNK_FEATURES, rows.shape[1]))
         for i in range(len(others)):
-            # Four neighbours at a time share each update of the totals.
+            # Four neighbours at a time share each update of the anchor's own sums.
             for j in range(0, others.shape[1], 4):
                 a, b = others[i, j], others[i, j + 1]
                 c, d = others[i, j + 2], others[i, j + 3]
@@ -142,9 +145,12 @@ def _add_differences(
                 of_c, of_d = shares[i, j + 2], shares[i, j + 3]
                 for f in range(low, high):
                     value = rows[first + i, f]
-                    totals[f] += (
+                    own[f] += (
                         of_a * abs(rows[a, f] - value)
                         + of_b * abs(rows[b, f] - value)
                         + of_c * abs(rows[c, f] - value)
                         + of_d * abs(rows[d, f] - value)
                     )
+            for f in range(low, high):
+                totals[f] += own[f]
+                own[f] = 0

@@ -76,7 +76,7 @@ class Stack:
         if kin is not None:
             self._promise = promise_over_groups(columns, target, self._weights, kin)
             self._first_width = min(len(columns), _MOST_WITH_KIN)
-        self.scores = np.zeros(len(columns))
+        self.scores, self._pulls = np.zeros((2, len(columns)))
 
     def run(self) -> Iterator[Array]:
         """Yield the columns' indices, best first, after each layer."""
@@ -91,7 +91,7 @@ class Stack:
         columns = self._columns[: len(alive)]
         inputs = self._shifted(columns, alive)
         gains = self._gains(inputs, alive)
-        self.solution = self._solve(inputs, gains)
+        self.solution = self._solve(inputs, gains, self._theta(inputs, gains, alive))
         sizes = gains * np.linalg.norm(self._focused(self.solution), axis=1)
 
         memory = self._options.memory
@@ -129,25 +129,31 @@ class Stack:
         relevance = self._relevance[alive] * np.sqrt(self._promise[alive])
         return np.sqrt(relevance / relevance.mean())
 
-    def _solve(self, inputs: Array, gains: Array) -> L21Solution:
+    def _theta(self, inputs: Array, gains: Array, alive: Array) -> float:
+        if not isinstance(self._options.theta, str):
+            return float(self._options.theta)
+        # Unless they are shifted, the columns pull as they did in the first layer.
+        if self._start is None or self._options.shift:
+            self._pulls[alive] = first_pulls(inputs, self._task.targets, self._weights)
+        # If no column is related to the target at all, any positive theta will do.
+        largest = max(float((gains * self._pulls[alive]).max()), 1e-6)
+        return self._options.theta_ratio * largest
+
+    def _solve(self, inputs: Array, gains: Array, theta: float) -> L21Solution:
         """Regress on the inputs times their gains, from the last layer's solution."""
         options, (width, n_samples) = self._options, inputs.shape
         # A column that is scaled up needs less of a coefficient, so it pays less.
         inputs *= gains[:, None]
-        theta = options.theta
-        if isinstance(theta, str):
-            largest = theta_max(inputs, self._task.targets, self._weights)
-            theta = options.theta_ratio * largest
         # The more columns compete, the more each must be shrunk.
         ridge = options.ridge * n_samples * np.sqrt(width / 25) / _HUBER
-        problem = self._task.with_features(inputs.T, float(theta), ridge)
+        problem = self._task.with_features(inputs.T, theta, ridge)
         start = self._start
         if start is not None:
             start = replace(start, coef=start.coef[:width])
         solution = solve_layer(problem, options.tol, options.max_iter, start)
         if options.shift:
             self._outputs = matmul(solution.coef.T, inputs)
-        inputs /= gains[:, None]
+        inputs *= 1 / gains[:, None]
         return solution
 
     def _focused(self, solution: L21Solution) -> Array:
@@ -159,14 +165,12 @@ class Stack:
         return matmul(solution.coef, confusion) * n_contrasts / confusion.trace()
 
 
-def theta_max(columns: Array, centred: Array, weights: Array) -> float:
-    """Return the theta at which all coefficients vanish; exact for balanced classes.
+def first_pulls(columns: Array, centred: Array, weights: Array) -> Array:
+    """Return each column's pull while all have no weight; exact for balanced classes.
 
-    The ``centred`` targets have shape (n_targets, n_samples).
+    At a theta above the largest, a layer keeps nothing. The ``centred`` targets have
+    shape (n_targets, n_samples).
     """
     # A quantity may equal its mean, and then pulls in no direction.
     lengths = np.maximum(np.linalg.norm(centred, axis=0), 1e-9)
-    forces = centred * (weights / lengths)
-    largest = np.linalg.norm(matmul(forces, columns.T), axis=0).max()
-    # If no column is related to the target at all, any positive theta will do.
-    return max(float(largest), 1e-6)
+    return np.linalg.norm(matmul(centred * (weights / lengths), columns.T), axis=0)

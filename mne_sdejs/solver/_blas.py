@@ -9,16 +9,23 @@ from scipy.linalg import blas
 
 from .._utils import Array, jit
 
+_MANY_VALUES, _FEW_ROWS = 2**20, 64
+
 
 def matmul(a: Array, b: Array) -> Array:
     """Return ``a @ b`` in C order, without copying a contiguous operand."""
     flip_b = not b.flags.c_contiguous
     b = b if flip_b else b.T
-    # GEMM first repacks b, which takes longer than a few passes over it.
-    if len(a) <= 4:
+    # GEMM first repacks b. For a large one that takes longer than a few passes over it.
+    if len(a) == 1 or (len(a) <= 4 and b.size > _MANY_VALUES):
         return np.array([blas.dgemv(1.0, b, row, trans=flip_b) for row in a])
     flip_a = not a.flags.c_contiguous
-    return blas.dgemm(1.0, b, a if flip_a else a.T, trans_a=flip_b, trans_b=flip_a).T
+    few_rows, a = len(a) <= _FEW_ROWS, a if flip_a else a.T
+    if few_rows:
+        # OpenBLAS is nearly twice as fast with the short side first.
+        product = blas.dgemm(1.0, a, b, trans_a=not flip_a, trans_b=not flip_b)
+        return np.ascontiguousarray(product)
+    return blas.dgemm(1.0, b, a, trans_a=flip_b, trans_b=flip_a).T
 
 
 def row_products(vectors: Array, rows: Array) -> Array:

@@ -6,7 +6,7 @@ the columns are. Time and memory are linear in the size of X.
 
 import numpy as np
 
-from .._utils import Array, jit
+from .._utils import Array, aligned_zeros, jit
 from ._cones import norms
 from ._problem import L21Solution, Primal, Problem, relative_gap
 
@@ -18,11 +18,17 @@ def solve_smooth(
     columns = np.ascontiguousarray(problem.X.T)
     (coef, intercept, residual, value), _ = problem.starting_point(start)
     errors, rng = norms(residual), np.random.default_rng(0)
+    n_targets, n_samples = residual.shape
+    room = aligned_zeros(n_targets + 3, n_samples, np.float64)
+    room[3:, :n_samples] = residual
+    residual = room[3:, :n_samples]
     for n_iter in range(1, max_iter + 1):
         # Reweighted squares lie above Huber's loss and touch it at this residual.
         weights = problem.weights / np.maximum(errors, problem.huber)
         order = rng.permutation(len(columns))
-        _sweep(columns, order, weights, problem.theta, problem.ridge, coef, residual)
+        moves = np.zeros((2, n_targets))
+        prices = problem.theta, problem.ridge
+        _sweep(columns, order, weights, *prices, coef, room, moves)
         if problem.fit_intercept:
             _recentre(problem.weights, problem.huber, intercept, residual)
         errors = norms(residual)
@@ -43,38 +49,38 @@ def _sweep(
     theta: float,
     ridge: float,
     coef: Array,
-    residual: Array,
+    room: Array,
+    moves: Array,
 ) -> None:
-    n_targets, n_samples = residual.shape
-    weighted, goal = np.empty(n_samples), np.empty(n_targets)
-    for feature in order:
-        x = columns[feature]
+    """Update each feature once. After three spare rows, ``room`` holds the residual."""
+    x, before, weighted = room[0], room[1], room[2]
+    goal, change, n_targets = moves[0], moves[1], len(coef)
+    # Each change reaches the residual in the pass that measures the next feature.
+    for step in range(len(order) + 1):
+        feature = order[step % len(order)]
         curvature = size = 0.0
-        for i in range(n_samples):
+        for i in range(len(weights)):
+            x[i] = columns[feature, i]
             weighted[i] = weights[i] * x[i]
             curvature += weighted[i] * x[i]
         for target in range(n_targets):
-            total, errors = 0.0, residual[target]
-            for i in range(n_samples):
+            total, moved, errors = 0.0, change[target], room[3 + target]
+            for i in range(len(errors)):
+                errors[i] -= moved * before[i]
                 total += weighted[i] * errors[i]
             goal[target] = total + curvature * coef[target, feature]
-            size += goal[target] ** 2
-        size = np.sqrt(size)
-        shrink = (1 - theta / size) / (curvature + ridge) if size > theta else 0.0
-        for target in range(n_targets):
-            change, errors = (
-                shrink * goal[target] - coef[target, feature],
-                residual[target],
-            )
-            if change != 0:
+            size += goal[target] * goal[target]
+        if step < len(order):
+            size, before, x = np.sqrt(size), x, before
+            shrink = (1 - theta / size) / (curvature + ridge) if size > theta else 0.0
+            for target in range(n_targets):
+                change[target] = shrink * goal[target] - coef[target, feature]
                 coef[target, feature] = shrink * goal[target]
-                for i in range(n_samples):
-                    errors[i] -= change * x[i]
 
 
 def _recentre(weights: Array, huber: float, intercept: Array, residual: Array) -> None:
     for _ in range(2):
         shares = weights / np.maximum(norms(residual), huber)
-        change = np.einsum("ij,j->i", residual, shares) / shares.sum()
+        change = np.einsum("ij,j->i", residual, shares / shares.sum())
         intercept += change
         residual -= change[:, None]

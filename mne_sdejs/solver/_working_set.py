@@ -63,7 +63,7 @@ def _split(
 ) -> tuple[Primal, Dual, int]:
     """Improve both points by splitting, for as long as that is the faster way."""
     # With one target the problem is a linear program, on which splitting soon stalls.
-    enough = tol if len(problem.targets) > 1 else max(tol, 1e-2)
+    enough = tol if len(problem.targets) > 1 else max(tol, 3e-2)
     rounds, gaps = splitting_rounds(problem, np.flatnonzero(norms(best.coef))), []
     for primal, dual in islice(rounds, min(max_iter, _MOST_ROUNDS)):
         best, bound = min(best, primal, key=_by_value), max(bound, dual, key=_by_value)

@@ -55,7 +55,7 @@ class ReliefFSelector(RankingSelector):
             )
         check_scalar(self.n_neighbors, "n_neighbors", Integral, min_val=1)
         columns /= np.ptp(columns, axis=1, keepdims=True)
-        rows = np.ascontiguousarray(columns.T, dtype=np.float32)
+        every = np.arange(columns.shape[1])
         weights = target.weights(self.class_weight)
-        scores = relief_scores(rows, target.codes, weights, self.n_neighbors)
+        scores = relief_scores(columns, every, target.codes, weights, self.n_neighbors)
         return best_first(scores), scores
