@@ -1,13 +1,16 @@
 """The ``mne-sdejs`` command: its arguments, and its errors as single lines."""
 
+import gc
 import sys
 import warnings
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
+from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from io import TextIOWrapper
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NoReturn
 
 from ._exit import FAILED, INTERRUPTED, MISTYPED, say
@@ -36,10 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(options: Namespace) -> int:
-    # Imported here, so that --help and a mistyped option answer at once.
-    module = import_module(
-        "._apply" if options.command == "apply" else "._commands", __package__
-    )
+    module = _load("._apply" if options.command == "apply" else "._commands")
 
     def show_warning(message: Any, *details: Any, **more: Any) -> None:
         say("warning", message)
@@ -47,6 +47,18 @@ def _run(options: Namespace) -> int:
     with warnings.catch_warnings():
         warnings.showwarning = show_warning
         return int(getattr(module, options.command)(options))
+
+
+@cache
+def _load(name: str) -> ModuleType:
+    """Import only now, so that --help and a mistyped option answer at once."""
+    # Searching the libraries' objects for garbage, again and again, takes a second.
+    gc.disable()
+    try:
+        return import_module(name, __package__)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _count(text: str) -> int:
