@@ -1,6 +1,5 @@
 """Row statistics that several families use. Inputs have shape (n_rows, n_times)."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -81,11 +80,23 @@ def _steps(rows: Array, result: Array) -> None:
         result[4, row], result[5, row] = n_crossings, n_turns
 
 
-def autocovariances(rows: Array, lags: Iterable[int]) -> Array:
-    """Return the sum of ``x[i] * x[i + lag]`` for each row and lag."""
-    n = rows.shape[1]
-    products = [np.vecdot(rows[:, : n - lag], rows[:, lag:]) for lag in lags]
-    return np.reshape(products, (-1, len(rows))).T.copy()
+def lagged_products(rows: Array, lags: Array, others: Array | None = None) -> Array:
+    """Return the sum of ``x[i] * y[i + lag]``, where y is the row itself or another."""
+    products = np.empty((len(rows), len(lags)))
+    others = rows if others is None else np.ascontiguousarray(others)
+    # Unlike numpy.vecdot on few rows, a compiled loop lets other threads run.
+    _sum_products(rows, others, lags, products)
+    return products
+
+
+@jit
+def _sum_products(rows: Array, others: Array, lags: Array, products: Array) -> None:
+    for row in range(len(rows)):
+        for index in range(len(lags)):
+            later, total = others[row, lags[index] :], 0.0
+            for i in range(len(later)):
+                total += rows[row, i] * later[i]
+            products[row, index] = total
 
 
 def sorted_quantiles(rows: Array, levels: Array) -> Array:

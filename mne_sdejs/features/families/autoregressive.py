@@ -7,7 +7,7 @@ from scipy import fft
 
 from ..._utils import Array, jit, standardise
 from .._batch import Batch, Columns
-from ._statistics import autocovariances
+from ._statistics import lagged_products
 from .spectral import usable_spectrum
 from .time import describe_distribution, octave_lags
 
@@ -19,7 +19,7 @@ NOISE_FLOOR = 1e-4
 def autoregressive(batch: Batch) -> Iterator[Columns]:
     """Yule-Walker coefficients, partial autocorrelations and residual statistics."""
     order = min(batch.settings.ar_order, batch.n_times // 8)
-    covariances = autocovariances(
+    covariances = lagged_products(
         batch.unit * _taper(batch.n_times), np.arange(order + 1)
     )
     coefficients = yield from _describe_model("", covariances)
@@ -47,14 +47,12 @@ def _describe_bursts(batch: Batch, sizes: Array) -> Iterator[Columns]:
     n = sizes.shape[1]
     lags = octave_lags(batch, per_octave=1)
     names = [f"ar_burstiness_lag{lag}" for lag in lags]
-    yield Columns(names, autocovariances(sizes, lags) / n)
-    signals = batch.unit[:, -n:]
-    for lag in [*-lags[3::-1], 0, *lags[:4]]:
-        ahead, behind = max(lag, 0), max(-lag, 0)
-        products = np.vecdot(
-            sizes[:, behind : n - ahead], signals[:, ahead : n - behind]
-        )
-        yield Columns(f"ar_burst_coupling_lag{lag:+}", products / n)
+    yield Columns(names, lagged_products(sizes, lags) / n)
+    signals, near = batch.unit[:, -n:].copy(), np.append(0, lags[:4])
+    earlier = lagged_products(signals, near[:0:-1].copy(), sizes)
+    products = np.hstack([earlier, lagged_products(sizes, near, signals)])
+    names = [f"ar_burst_coupling_lag{lag:+}" for lag in (*-near[:0:-1], *near)]
+    yield Columns(names, products / n)
 
 
 def _describe_model(

@@ -29,7 +29,7 @@ def band_power(batch: Batch) -> Iterator[Columns]:
 
     def power(band: Array) -> Array:
         hertz_in_bin = np.ptp(np.clip(spectrum.bins, *band), axis=1)
-        return np.vecdot(spectrum.density, hertz_in_bin)
+        return np.einsum("ij,j->i", spectrum.density, hertz_in_bin)
 
     # A band whose top is under the first bin's frequency is not resolved.
     bands = {

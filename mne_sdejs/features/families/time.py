@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._utils import Array, jit
 from .._batch import Batch, Columns, floored_log
-from ._statistics import Steps, autocovariances, moments, sorted_quantiles, steps
+from ._statistics import Steps, lagged_products, moments, sorted_quantiles, steps
 
 QUANTILE_PERCENTS = (1, 5, 25, 50, 75, 95, 99)
 
@@ -70,7 +70,7 @@ def decorrelation_time(batch: Batch) -> Iterator[Columns]:
 def autocorrelation(batch: Batch) -> Iterator[Columns]:
     """Autocorrelation at lags half an octave apart, from 10 ms to 1.3 s."""
     lags = octave_lags(batch, per_octave=2)
-    values = autocovariances(batch.unit, lags) / batch.n_times
+    values = lagged_products(batch.unit, lags) / batch.n_times
     yield Columns([f"autocorrelation_lag{lag}" for lag in lags], values)
 
 
