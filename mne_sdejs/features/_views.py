@@ -4,6 +4,7 @@ A view is learnt from training epochs without their labels, and is only arrays.
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache, reduce
 from itertools import pairwise
 from typing import ClassVar, Self
 
@@ -11,7 +12,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
-from .._utils import Array, blocks
+from .._utils import Array, blocks, jit
 
 # More channels than this are reduced to their strongest principal components.
 MOST_COMPONENTS = 128
@@ -45,8 +46,8 @@ class Tangent:
         total, logs = np.zeros((len(gains), len(gains))), []
         for rows in blocks(len(spatial), total.size):
             matrices = _covariances(spatial[rows], bands, gains)
-            sizes = np.einsum("nii->n", matrices)
-            total += np.tensordot(1 / sizes[sizes > 0], matrices[sizes > 0], 1)
+            sizes = matrices.trace()
+            total += matrices @ (1 / np.where(sizes > 0, sizes, np.inf))
             logs.append(np.log(sizes[sizes > 0]))
         mean = total / total.trace() * np.exp(np.concatenate(logs).mean())
         return cls(bands, gains, mean, *_principal_axes(mean, gains, _FLOOR))
@@ -55,16 +56,21 @@ class Tangent:
         """Return the upper triangles, which keep the matrices' distances."""
         size = len(self.spread)
         whitening = (self.axes / self.spread).astype(np.float32)
-        identity = np.eye(size, dtype=np.float32)
-        entries = np.empty((len(spatial), size * (size + 1) // 2), np.float32)
-        for rows in blocks(len(spatial), self.mean.size):
+        first, second = np.triu_indices(size)
+        diagonal, places = np.flatnonzero(first == second), _places(size)
+        lengths = np.where(first == second, 4, 4 * np.sqrt(2)).astype(np.float32)
+        entries = np.empty((len(spatial), len(first)), np.float32)
+        for rows in blocks(len(spatial), 2 * self.mean.size):
             matrices = _covariances(spatial[rows], self.bands, self.gains)
             for row, missing in _incomplete(spatial[rows], self.gains):
-                matrices[row] = self._completed(matrices[row], missing)
-            white = whitening.T @ matrices @ whitening
-            level = np.maximum(np.einsum("nii->n", white) / size, 1e-12)[:, None, None]
-            inverse = np.linalg.inv(white / level + identity)
-            entries[rows] = _pack((2 + np.log(level)) * identity - 4 * inverse)
+                matrices[..., row] = self._completed(matrices[..., row], missing)
+            white = whitening.T @ np.tensordot(whitening, matrices, (0, 0))
+            level = np.maximum(white.trace() / size, 1e-12)
+            upper = white[first, second] / level
+            upper[diagonal] += 1
+            _negative_inverse(upper, places, np.empty((size + 1, len(level)), "f"))
+            upper[diagonal] += (2 + np.log(level)) / 4
+            np.multiply(upper.T, lengths, out=entries[rows])
         return entries
 
     def sharpen(self, weights: Array) -> list[Array]:
@@ -81,8 +87,8 @@ class Tangent:
 
     def log_powers(self, spatial: Array) -> Array:
         """Return each channel's log power in the band, NaN where it is flat."""
-        first, second = np.triu_indices(len(self.gains))
-        diagonal = spatial["covariances"][:, :, first == second][:, self.bands]
+        places = _places(len(self.gains)).diagonal()
+        diagonal = spatial["covariances"][:, self.bands[:, None], places]
         power = diagonal.sum(axis=1) * (spatial["scale"] * self.gains) ** 2
         return np.log(np.where(power > 0, power, np.nan))
 
@@ -209,12 +215,44 @@ def _sizes(spatial: Array, gains: Array) -> Array:
 
 
 def _covariances(spatial: Array, bands: Array, gains: Array) -> Array:
-    first, second = np.triu_indices(len(gains))
-    places = np.empty((len(gains), len(gains)), int)
+    """Return matrices with the epochs last, so that each step serves them all."""
+    triangles = reduce(np.add, (spatial["covariances"][:, band] for band in bands))
+    matrices = np.ascontiguousarray(triangles.T)[_places(len(gains))]
+    scale = np.ascontiguousarray(_sizes(spatial, gains).T)
+    matrices *= scale
+    matrices *= scale[:, None]
+    return matrices
+
+
+@lru_cache(maxsize=4)
+def _places(size: int) -> Array:
+    """Return where each entry of a symmetric matrix lies in its upper triangle."""
+    first, second = np.triu_indices(size)
+    places = np.empty((size, size), int)
     places[first, second] = places[second, first] = np.arange(len(first))
-    triangles = spatial["covariances"][:, bands].sum(axis=1)
-    scale = _sizes(spatial, gains)
-    return triangles.take(places, axis=1) * (scale[:, :, None] * scale[:, None])
+    return places
+
+
+@jit
+def _negative_inverse(upper: Array, places: Array, spare: Array) -> None:
+    """Apply the sweep operator to positive definite triangles, one in each column."""
+    size, n_epochs = len(places), upper.shape[1]
+    pivot = spare[size]
+    for k in range(size):
+        for n in range(n_epochs):
+            pivot[n] = 1 / upper[places[k, k], n]
+        for i in range(size):
+            entry = upper[places[i, k]]
+            for n in range(n_epochs):
+                spare[i, n] = entry[n]
+                entry[n] = -pivot[n] if i == k else entry[n] * pivot[n]
+        for i in range(size):
+            scaled = upper[places[i, k]]
+            for j in range(i, size):
+                if i != k and j != k:
+                    entry, other = upper[places[i, j]], spare[j]
+                    for n in range(n_epochs):
+                        entry[n] -= scaled[n] * other[n]
 
 
 def _principal_axes(
