@@ -82,9 +82,9 @@ class Blend:
 
 def _prior(pattern: Candidates, faith: float) -> tuple[float, float]:
     """Return the share that is expected of a pattern, and the doubt against it."""
-    statistic, *band = pattern.info.iloc[0][["statistic", "fmin", "fmax"]]
-    if statistic in _DOUBT_OF_PATTERNS:
-        return 0.0, _DOUBT_OF_PATTERNS[statistic]
-    if tuple(band) == RHYTHM_BAND:
+    row = pattern.rows[0]
+    if row.statistic in _DOUBT_OF_PATTERNS:
+        return 0.0, _DOUBT_OF_PATTERNS[row.statistic]
+    if (row.fmin, row.fmax) == RHYTHM_BAND:
         return _RHYTHM_SHARE * faith, 1 - faith
     return 0.0, _LUCK

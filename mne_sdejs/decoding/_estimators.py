@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._utils import Array, one_blas_thread
 from ..design import as_groups
 from ..features import AnonymousEstimator, FeatureExtractor
-from ..selection import check_target
+from ..selection import check_target, ranks_of
 from ..table import FeatureTable, as_table, extract_table, fit_with_groups
 from ._compact import CompactDecoder, find_columns
 from ._fit import Training
@@ -96,9 +96,9 @@ class _Decoder(AnonymousEstimator):
             self.classes_ = classes
         self._selection, self._n_columns = selection, table.X.shape[1]
         self.extractor_, self.feature_info_ = table.extractor, selection.info
-        self.ranking_, self.scores_ = selection.order.argsort() + 1, selection.scores
+        self.ranking_, self.scores_ = ranks_of(selection.order), selection.scores
         self.support_ = self.ranking_ <= selection.count
-        ranks = [order.argsort() + 1 for order in selection.layer_orders]
+        ranks = [ranks_of(order) for order in selection.layer_orders]
         self.layer_rankings_ = np.array(ranks, np.int32) if ranks else None
         return self
 

@@ -40,7 +40,8 @@ def fit_kernel(
     marks = (np.arange(n_landmarks) + 0.5) / n_landmarks * weights.sum()
     landmarks = values[np.unique(np.searchsorted(weights.cumsum(), marks))]
     root = np.sqrt(weights)[:, None]
-    near = kernel(values, landmarks) * root
+    near = kernel(values, landmarks)
+    near *= root
     system = near.T @ near + _KERNEL_RIDGE * kernel(landmarks, landmarks)
     return landmarks, solve_ridged(system, 1e-7, near.T @ (targets * root))
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
-from ..features import Candidates, SpatialColumns, SpatialLearner
+from ..features import Candidates, SpatialColumns, SpatialLearner, describe_candidates
 from ..selection import SDEJSSelector
-from ..table import FeatureTable, fit_with_groups
+from ..table import FeatureTable, RowView, fit_with_groups
 from ._blend import Blend
 from ._calibration import correction, sharpness
 from ._experts import HEADS, fit_kernel, fit_linear, try_experts
@@ -46,12 +46,12 @@ class Training:
         self._patterns: list[Candidates] = []
         if learn_spatial and table.spatial is not None:
             bank = table.extractor.bank_
-            learner = SpatialLearner(table.spatial[rows], bank, self._task)
+            learner = SpatialLearner(table.spatial.take(rows), bank, self._task)
             self._singles = list(learner.singles())
             self._patterns = list(learner.patterns())
         self._learnt = self._singles + self._patterns
-        infos = [table.columns, *(part.info for part in self._learnt)]
-        self._info = pd.concat(infos, ignore_index=True)
+        learnt = [describe_candidates(self._learnt)] if self._learnt else []
+        self._info = pd.concat([table.columns, *learnt], ignore_index=True)
 
     def select(self, count: int) -> tuple[Selection, SDEJSSelector]:
         """Rank with the stack, and give patterns the places that they earn."""
@@ -94,7 +94,7 @@ class Training:
         chosen, n_columns = selection.chosen, self._table.X.shape[1]
         values = np.empty((len(self._y), len(chosen)))
         first = np.sum(chosen < n_columns)
-        values[:, :first] = self._table.X[:, chosen[:first]]
+        values[:, :first] = RowView.of(self._table.X).columns(chosen[:first])
         if selection.spatial.weights and self._table.spatial is not None:
             learnt = np.hstack([part.values for part in self._learnt])
             values[self._rows, first:] = learnt[:, chosen[first:] - n_columns]
@@ -131,7 +131,9 @@ class Training:
         )
 
     def _try_experts(self, count: int) -> Screen:
-        screen = Screen(self._table, self._rows, self._singles, self._task, count)
+        screen = Screen(
+            self._table, self._rows, self._singles, self._info, self._task, count
+        )
         plain = try_experts(self._task, screen.values, count)
         self._blend = Blend(plain, self._patterns, self._task, count)
         return screen
@@ -139,9 +141,9 @@ class Training:
     def _spatial_columns(self, selected: Array) -> SpatialColumns:
         parts, start = [], self._table.X.shape[1]
         for part in self._learnt:
-            numbers = start + np.arange(len(part.info))
+            numbers = start + np.arange(len(part.rows))
             parts.append((part.columns, np.flatnonzero(np.isin(numbers, selected))))
-            start += len(part.info)
+            start += len(part.rows)
         return SpatialColumns.join(parts)
 
     def _output(self) -> tuple[Array, Array]:

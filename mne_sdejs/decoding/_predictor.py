@@ -42,9 +42,9 @@ def kernel(rows: Array, landmarks: Array) -> Array:
 
     It is a mixture of Gaussian kernels of all widths, so there is no width to tune.
     """
-    squares = rows @ (-2 * landmarks.T)
-    squares += np.einsum("ij,ij->i", rows, rows)[:, None]
-    squares += np.einsum("ij,ij->i", landmarks, landmarks)
     half_width = max(rows.shape[1], 1) / 2
-    squares += half_width
+    own, other = (np.einsum("ij,ij->i", each, each) for each in (rows, landmarks))
+    # Two more columns let one product give the squared distances, plus the half width.
+    left = np.column_stack([rows, own + half_width, np.ones(len(own))])
+    squares = left @ np.vstack([-2 * landmarks.T, np.ones(len(other)), other])
     return np.divide(half_width, squares, out=squares)

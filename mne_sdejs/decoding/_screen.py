@@ -8,7 +8,7 @@ import pandas as pd
 from .._utils import Array, blocks
 from ..features import Candidates, Task, goes_with_target
 from ..selection import best_first, find_kin, outlier_limits, promise
-from ..table import FeatureTable
+from ..table import FeatureTable, RowView
 
 _POOL = 1000
 _TRIAL_POOL = 300
@@ -20,8 +20,8 @@ _MOST_ROWS_FOR_LIMITS = 64
 class Screen:
     """The best plain columns for each inner fold, and last those for all ``rows``.
 
-    The plain columns are the table's, and then the singles. Each counts by what it
-    explains on its own, and by what its kin do.
+    The plain columns are the table's, and then the singles, as ``info`` begins. Each
+    counts by what it explains on its own, and by what its kin do.
     """
 
     def __init__(
@@ -29,15 +29,15 @@ class Screen:
         table: FeatureTable,
         rows: Array,
         singles: Sequence[Candidates],
+        info: pd.DataFrame,
         task: Task,
         count: int,
     ) -> None:
-        learnt = np.hstack([np.empty((len(rows), 0)), *(s.values for s in singles)])
-        parts = [(table.X, rows)]
+        parts = [RowView.of(table.X)[rows]]
         if singles:
-            parts.append((learnt, np.arange(len(rows))))
-        relevance = np.hstack([_relevance_by_fold(*part, task) for part in parts])
-        kin = find_kin(pd.concat([table.columns, *(s.info for s in singles)]))
+            parts.append(RowView.of(np.hstack([each.values for each in singles])))
+        relevance = np.hstack([_relevance_by_fold(part, task) for part in parts])
+        kin = find_kin(info.iloc[: relevance.shape[1]])
         if kin is not None:
             relevance *= [promise(np.maximum(each, 0), kin) for each in relevance]
         barred = np.zeros(0, int)
@@ -62,29 +62,29 @@ class Screen:
         return self._values.take(np.searchsorted(self._columns, self.pools[fold]), 1)
 
 
-def _relevance_by_fold(table: Array, rows: Array, task: Task) -> Array:
+def _relevance_by_fold(table: RowView, task: Task) -> Array:
     """Return the share of each clipped column's variance that the target explains.
 
-    There is a row for the training set of each fold, and a last one for all ``rows``.
+    There is a row for the training set of each fold, and a last one for all rows.
     The table is read once, a few rows at a time.
     """
-    sample = table[rows[:: -(-len(rows) // _MOST_ROWS_FOR_LIMITS)]]
+    sample = table[:: -(-len(table) // _MOST_ROWS_FOR_LIMITS)].read()
     low, high = outlier_limits(sample.T)
     origin = np.clip(sample[0], low, high)
-    basis = np.column_stack([np.ones(len(rows)), task.targets])
+    basis = np.column_stack([np.ones(len(table)), task.targets])
     weighted = basis * task.weights[:, None]
     sums = np.zeros((len(task.folds) + 1, basis.shape[1], table.shape[1]))
     squares = np.zeros((len(sums), table.shape[1]))
     for fold, (_, test) in enumerate(task.folds):
         for block in blocks(len(test), 8 * table.shape[1]):
-            values = table[rows[test[block]]].astype(float, copy=False)
+            values = table[test[block]].read().astype(float, copy=False)
             np.minimum(np.maximum(values, low, out=values), high, out=values)
             values -= origin
             sums[fold] += weighted[test[block]].T @ values
             squares[fold] += task.weights[test[block]] @ np.square(values, out=values)
     # All folds less one leave its training set. The last, empty fold leaves all rows.
     sums, squares = sums.sum(axis=0) - sums, squares.sum(axis=0) - squares
-    trains = [train for train, _ in task.folds] + [np.arange(len(rows))]
+    trains = [train for train, _ in task.folds] + [np.arange(len(table))]
     return np.array(
         [
             _explained(weighted[train].T @ basis[train], *moments)
@@ -93,15 +93,13 @@ def _relevance_by_fold(table: Array, rows: Array, task: Task) -> Array:
     )
 
 
-def _gather(parts: Sequence[tuple[Array, Array]], columns: Array) -> Array:
-    """Return sorted columns of (table, rows) pairs, as if they stood side by side."""
-    values = np.empty((len(parts[0][1]), len(columns)))
-    start = 0
-    for table, chosen in parts:
+def _gather(parts: Sequence[RowView], columns: Array) -> Array:
+    """Return sorted columns of some tables, as if these stood side by side."""
+    values, start = np.empty((len(parts[0]), len(columns))), 0
+    for table in parts:
         inside = slice(*np.searchsorted(columns, [start, start + table.shape[1]]))
-        for block in blocks(len(chosen), 4 * table.shape[1]):
-            wide = table[chosen[block]]
-            values[block, inside] = wide.take(columns[inside] - start, axis=1)
+        for block in blocks(len(table), 4 * table.shape[1]):
+            values[block, inside] = table[block].read().take(columns[inside] - start, 1)
         start += table.shape[1]
     return values
 

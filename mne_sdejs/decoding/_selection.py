@@ -7,6 +7,7 @@ import pandas as pd
 
 from .._utils import Array
 from ..features import SpatialColumns
+from ..table import RowView
 from ._blend import Blend
 
 _N_LEADERS = 3
@@ -31,7 +32,7 @@ class Selection:
 
     def values(self, table: Array, spatial: Array | None) -> Array:
         """Return the selected columns of some epochs."""
-        plain = table[:, self.chosen[self.chosen < table.shape[1]]]
+        plain = RowView.of(table).columns(self.chosen[self.chosen < table.shape[1]])
         if not self.spatial.weights:
             return plain
         if spatial is None:

@@ -6,7 +6,7 @@ from ._patterns import Task
 from ._ridge import solve_ridged
 from ._settings import EEG_BANDS, holds_mains, mains_frequencies
 from ._source import AnonymousEstimator
-from ._spatial import RHYTHM_BAND, Candidates, SpatialLearner
+from ._spatial import RHYTHM_BAND, Candidates, SpatialLearner, describe_candidates
 from ._undefined import (
     fill_undefined,
     goes_with_target,
@@ -26,6 +26,7 @@ __all__ = [
     "SpatialColumns",
     "SpatialLearner",
     "Task",
+    "describe_candidates",
     "fill_undefined",
     "goes_with_target",
     "holds_mains",

@@ -53,8 +53,8 @@ def fit_patterns(
     views, joined = list(entries), np.hstack(list(entries.values()))
     centre = (task.weights / task.weights.sum()).astype(np.float32) @ joined
     joined -= centre
-    trains = [train for train, _ in task.folds] + [np.arange(len(joined))]
-    by_train = ridge_weights(joined, task.targets, task.weights, trains, penalties)
+    tests = [test for _, test in task.folds]
+    by_train = ridge_weights(joined, task.targets, task.weights, tests, penalties)
     for fits in zip(*by_train, strict=True):
         versions: Any = [fits]
         if len(views) == 1:

@@ -1,48 +1,61 @@
 """Ridge regression on several training sets that share most of their rows."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve, cholesky, get_blas_funcs
 
 from .._utils import Array
+
+_BLOCK = 256
 
 
 def ridge_weights(
     entries: Array,
     targets: Array,
     weights: Array,
-    trains: Sequence[Array],
+    tests: Sequence[Array],
     penalties: Sequence[float],
 ) -> Iterator[list[Array]]:
-    """Yield each training set's coefficients at each penalty, with a free intercept.
+    """Yield the coefficients at each penalty, without each test set and then with all.
 
-    ``entries`` should be about centred. A ridge is the penalty times the mean squared
-    length of its rows. The products of the entries are formed only once.
+    The ``tests`` share out all rows. ``entries`` should be about centred, and the
+    intercept is free. A ridge is the penalty times the mean squared length of the rows.
     """
     lengths = np.einsum("ij,ij->i", entries, entries)
     ridges = np.multiply(penalties, np.average(lengths, weights=weights) or 1.0)
     solve = _by_rows if entries.shape[1] > 0.8 * len(entries) else _by_columns
-    return solve(entries, targets, weights, trains, ridges)
+    return solve(entries, targets, weights, tests, ridges)
 
 
 def solve_ridged(matrix: Array, ridge: Array | float, right: Array) -> Array:
     """Solve a Gram matrix plus a diagonal, in the matrix's own precision."""
-    system = matrix.copy()
-    system[np.diag_indices_from(system)] += ridge
-    factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-    return cho_solve(factor, right.astype(matrix.dtype), check_finite=False)
+    upper = matrix.copy()
+    upper[np.diag_indices_from(upper)] += ridge
+    divide = get_blas_funcs("trsm", [upper])
+    # SciPy's Cholesky stops all other threads. By blocks, NumPy does most of the work.
+    for start in range(0, len(upper), _BLOCK):
+        above, panel = upper[:start, start:], upper[start : start + _BLOCK, start:]
+        corner, rest = panel[:, :_BLOCK], panel[:, _BLOCK:]
+        if start:
+            panel -= above[:, :_BLOCK].T @ above
+        corner[:] = cholesky(corner, check_finite=False)
+        if rest.size:
+            rest[:] = divide(1.0, corner, rest.T, side=1).T
+    return cho_solve((upper.T, True), right.astype(upper.dtype), check_finite=False)
 
 
 def _by_rows(
     entries: Array,
     targets: Array,
     weights: Array,
-    trains: Sequence[Array],
+    tests: Sequence[Array],
     ridges: Array,
 ) -> Iterator[list[Array]]:
     products = entries @ entries.T
-    for train in trains:
+    for test in *tests, tests[0][:0]:
+        train = np.delete(np.arange(len(entries)), test)
         shares = (weights[train] / weights[train].sum()).astype(entries.dtype)
         kernel = products[train][:, train]
         means = kernel @ shares
@@ -58,17 +71,17 @@ def _by_columns(
     entries: Array,
     targets: Array,
     weights: Array,
-    trains: Sequence[Array],
+    tests: Sequence[Array],
     ridges: Array,
 ) -> Iterator[list[Array]]:
     size = 1 + entries.shape[1]
-    rows = np.hstack(
-        [np.ones((len(entries), 1)), entries, targets], dtype=entries.dtype
-    )
-    rows *= np.sqrt(weights, dtype=entries.dtype)[:, None]
-    total, penalised = rows.T @ rows, np.arange(size) > 0
-    for train in trains:
-        left_out = np.delete(rows, train, axis=0)
-        products = total - left_out.T @ left_out if len(left_out) else total
+    parts, penalised = [], np.arange(size) > 0
+    for test in tests:
+        columns = np.ones((len(test), 1)), entries[test], targets[test]
+        rows = np.hstack(columns, dtype=entries.dtype)
+        rows *= np.sqrt(weights[test], dtype=entries.dtype)[:, None]
+        parts.append(rows.T @ rows)
+    total = reduce(np.add, parts)
+    for products in *(np.subtract(total, part, out=part) for part in parts), total:
         gram, cross = products[:size, :size], products[:size, size:]
         yield [solve_ridged(gram, ridge * penalised, cross)[1:] for ridge in ridges]

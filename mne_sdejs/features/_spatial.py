@@ -39,7 +39,8 @@ _MOST_TONE_TERMS = 4
 class Candidates(NamedTuple):
     """Learnt columns. A pattern's ``values`` are from fits without their rows."""
 
-    info: pd.DataFrame
+    names: list[str]
+    rows: list[Description]
     values: Array
     columns: SpatialColumns
 
@@ -86,7 +87,7 @@ class SpatialLearner:
                 for channel in used
             ]
             columns = SpatialColumns({view: weights}, np.zeros(len(used)))
-            yield Candidates(self._info(rows), self._entries[view] @ weights, columns)
+            yield self._candidates(rows, self._entries[view] @ weights, columns)
         # These mix all channels, and so would show which are flat.
         if "tones" in (self.spatial.dtype.names or ()) and not self._telling.any():
             yield self._tones()
@@ -118,7 +119,7 @@ class SpatialLearner:
             self._describe(views[0], statistic, self._span(views), _leading(each))
             for each in closeness
         ]
-        return Candidates(self._info(rows, self.task.labels), held_out, columns)
+        return self._candidates(rows, held_out, columns, self.task.labels)
 
     def _waveform_pattern(self) -> Candidates:
         fits = [
@@ -131,22 +132,23 @@ class SpatialLearner:
         columns, held_out = average(fits)
         (best,) = max(fits, key=lambda fit: fit.merit).columns.weights.items()
         rows = list(self._describe_waves(*best))
-        return Candidates(self._info(rows, self.task.labels), held_out, columns)
+        return self._candidates(rows, held_out, columns, self.task.labels)
 
     def _tones(self) -> Candidates:
         freqs = tone_frequencies(self.bank.settings, self.bank.n_times)
         tones, n_channels = self.spatial["tones"], len(self.bank.ch_names)
         rows = []
-        for hertz, values, channels in zip(
-            freqs, tones.T, self.spatial["tone_channels"].T, strict=True
+        # The epochs in which a tone stands out say where it is strongest.
+        emphases = np.square(np.square(np.square(tones)))
+        for hertz, emphasis, channels in zip(
+            freqs, emphases.T, self.spatial["tone_channels"].T, strict=True
         ):
-            # The epochs in which the tone stands out say where it is strongest.
-            votes = np.bincount(channels, values**8, n_channels)
+            votes = np.bincount(channels, emphasis, n_channels)
             band = hertz - 0.125, hertz + 0.125
             rows.append(self._describe(Tones(), Tones.feature, band, [votes.argmax()]))
         weights = np.eye(len(freqs), dtype=np.float32)
         columns = SpatialColumns({Tones(): weights}, np.zeros(len(freqs)))
-        return Candidates(self._info(rows), tones, columns)
+        return self._candidates(rows, tones, columns)
 
     def _describe_waves(self, view: Any, weights: Array) -> Iterator[Description]:
         """Find when or at which frequency the weights peak, and where that shows."""
@@ -182,9 +184,13 @@ class SpatialLearner:
             channel, "spatial", view.feature, statistic, fmin, fmax, partner
         )
 
-    def _info(
-        self, rows: list[Description], labels: Sequence[str] = ()
-    ) -> pd.DataFrame:
+    def _candidates(
+        self,
+        rows: list[Description],
+        values: Array,
+        columns: SpatialColumns,
+        labels: Sequence[str] = (),
+    ) -> Candidates:
         names = [
             "+".join(filter(None, [row.channel, row.partner]))
             + f" {row.label(self.bank.settings.passband)}"
@@ -192,9 +198,17 @@ class SpatialLearner:
         ]
         if len(labels) > 1:
             names = [f"{a} ({b})" for a, b in zip(names, labels, strict=True)]
-        info = pd.DataFrame(rows)
-        info.insert(0, "name", names)
-        return info
+        return Candidates(names, rows, values, columns)
+
+
+def describe_candidates(parts: Sequence[Candidates]) -> pd.DataFrame:
+    """Return the rows that some learnt columns add to a ``feature_info_``."""
+    rows = [
+        (name, *row)
+        for part in parts
+        for name, row in zip(part.names, part.rows, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["name", *Description._fields])
 
 
 def _closeness(values: Any, powers: Array) -> Array:

@@ -4,7 +4,7 @@ from ._columns import one_hot, outlier_limits
 from ._cv import SDEJSSelectorCV
 from ._kin import find_kin, promise
 from ._layer import solve_l21
-from ._narrowing import best_first
+from ._narrowing import best_first, ranks_of
 from ._scoring import (
     DEFAULT_COUNTS,
     balanced_accuracy,
@@ -38,6 +38,7 @@ __all__ = [
     "one_hot",
     "outlier_limits",
     "promise",
+    "ranks_of",
     "score_heads",
     "score_rankings",
     "solve_l21",

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils import Array, require_memory
 from ._columns import standard_columns
+from ._narrowing import ranks_of
 from ._target import Target, check_target, make_target, means_continuous
 
 DEFAULT_COUNT = 55
@@ -114,6 +115,4 @@ class RankingSelector(LabelledSelector):
         """Turn an order of the varying columns into ranks, with constants last."""
         varying = np.flatnonzero(self._varying)
         constant = np.flatnonzero(~self._varying)
-        ranks = np.empty(len(self._varying), int)
-        ranks[np.append(varying[order], constant)] = np.arange(1, len(ranks) + 1)
-        return ranks
+        return ranks_of(np.append(varying[order], constant))

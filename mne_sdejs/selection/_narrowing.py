@@ -37,6 +37,13 @@ def falling_widths(first: int, last: int, share: Callable[[int], float]) -> list
     return widths
 
 
+def ranks_of(order: Array) -> Array:
+    """Return each item's place in an order, from 1."""
+    ranks = np.empty(len(order), int)
+    ranks[order] = np.arange(1, len(order) + 1)
+    return ranks
+
+
 def best_first(scores: Array) -> Array:
     """Return indices by falling score; equal scores keep their order."""
     return np.argsort(-scores, kind="stable")

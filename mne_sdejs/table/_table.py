@@ -174,7 +174,9 @@ class FeatureTable:
             X=self.X[rows],
             design=self.design.take(rows, settled),
             undefined=None if self.undefined is None else self.undefined[rows],
-            spatial=None if self.spatial is None else self.spatial[rows],
+            spatial=None
+            if self.spatial is None
+            else self.spatial.take(np.arange(len(self))[rows]),
         )
 
     def split(self, train: Array, test: Array) -> tuple[Self, Self]:
@@ -216,7 +218,8 @@ def make_table(
     X, sizes = measured.values, pd.DataFrame(measured.sizes)
     mask = _undefined(X)
     extractor.fill_values_ = typical_values(X)
-    fill_undefined(X, extractor.fill_values_)
+    if mask is not None:
+        fill_undefined(X, extractor.fill_values_)
     warn_of_faults(extractor.ch_names_, measured.faults, len(X))
     origins = pd.DataFrame(origins).assign(copy=find_copies(measured.sketches))
     return FeatureTable(

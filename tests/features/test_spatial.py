@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 
 from mne_sdejs import FeatureExtractor
 from mne_sdejs.features import _views
-from mne_sdejs.features._ridge import ridge_weights
+from mne_sdejs.features._ridge import ridge_weights, solve_ridged
 from mne_sdejs.features._views import Tangent, Waveform
 
 SFREQ = 128.0
@@ -86,9 +86,11 @@ def test_the_waveform_holds_the_low_passed_signals_and_whitens_them():
 def test_the_ridge_of_each_fold_is_scikit_learns(n_columns):
     rng = np.random.default_rng(0)
     entries, targets = rng.normal(size=(50, n_columns)), rng.normal(size=(50, 3))
-    weights, trains = rng.uniform(0.5, 2, 50), [np.arange(10, 50), np.arange(50)]
+    weights, trains = rng.uniform(0.5, 2, 50), [np.s_[10:], np.s_[:10], np.s_[:]]
     alpha = 0.7 * np.average((entries**2).sum(axis=1), weights=weights)
-    fits = ridge_weights(entries, targets, weights, trains, [0.7])
+    fits = ridge_weights(
+        entries, targets, weights, np.split(np.arange(50), [10]), [0.7]
+    )
     for train, (fit,) in zip(trains, fits, strict=True):
         theirs = Ridge(alpha).fit(entries[train], targets[train], weights[train])
         assert_allclose(fit, theirs.coef_.T, atol=1e-10)
@@ -110,3 +112,27 @@ def test_a_flat_channel_is_inferred_from_the_others():
 def test_spatial_features_alone_make_no_table():
     with pytest.raises(ValueError, match="learnt by a decoder"):
         FeatureExtractor(sfreq=SFREQ, features="spatial").fit(mixed_noise())
+
+
+@pytest.mark.parametrize("size", [1, 256, 257, 700])
+def test_a_system_of_several_blocks_is_solved_as_one(size):
+    rng = np.random.default_rng(0)
+    rows, right = rng.normal(size=(size, 300)), rng.normal(size=(size, 2))
+    gram, ridge = rows @ rows.T, rng.uniform(0.1, 1, size)
+    expected = np.linalg.solve(gram + np.diag(ridge), right)
+    assert_allclose(solve_ridged(gram, ridge, right), expected, atol=1e-9)
+
+
+def test_the_tangent_entries_are_the_cayley_map():
+    spatial = measure(mixed_noise())
+    view = Tangent.learn(spatial, ALPHA, np.ones(4))
+    whitening, identity = view.axes / view.spread, np.eye(4)
+    for record, found in zip(spatial, _views._unpack(view(spatial)), strict=True):
+        matrix = np.zeros((4, 4))
+        matrix[np.triu_indices(4)] = record["covariances"][ALPHA].sum(axis=0)
+        matrix += np.triu(matrix, 1).T
+        matrix *= np.outer(record["scale"], record["scale"])
+        white = whitening.T @ matrix @ whitening
+        level = white.trace() / 4
+        ratio = np.linalg.solve(white + level * identity, white - level * identity)
+        assert_allclose(found, 2 * ratio + np.log(level) * identity, atol=1e-4)

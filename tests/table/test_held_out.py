@@ -1,5 +1,8 @@
 """Nothing that is learnt sees the test rows, and groups reach every inner split."""
 
+import tracemalloc
+from dataclasses import replace
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -14,6 +17,8 @@ from sklearn.preprocessing import StandardScaler
 
 import mne_sdejs as sdejs
 from mne_sdejs.datasets import simulate_epochs
+from mne_sdejs.evaluation import predict_held_out
+from mne_sdejs.table import as_table
 
 GROUPS = np.arange(96) // 8
 Y = GROUPS % 2
@@ -151,3 +156,20 @@ def test_global_settings_change_no_result(setting):
     with setting() as entered:
         jobs = None if entered is None else 2
         assert results() == expected
+
+
+def test_folds_copy_no_table_that_they_need_not_change():
+    X = np.random.default_rng(0).normal(size=(400, 50_000))
+    y = np.arange(400) % 2
+    X[:, 7] += y
+    table, decoder = as_table(X, y, groups=None), sdejs.SDEJSClassifier(5)
+    splits = table.design.splits(5)[:1]
+    copying = replace(table, undefined=np.zeros(X.shape, bool))
+    expected = predict_held_out(decoder, copying, splits, 1)
+    tracemalloc.start()
+    found = predict_held_out(decoder, table, splits, 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.7 * X.nbytes
+    assert found.selections == expected.selections
+    assert_allclose(found.outputs, expected.outputs)
