@@ -5,7 +5,7 @@ from ._files import atomic_path, require_absent, require_writable
 from ._jit import jit
 from ._logging import logger
 from ._memory import aligned_zeros, blocks, require_memory
-from ._parallel import one_blas_thread, run_tasks
+from ._parallel import meanwhile, one_blas_thread, run_tasks
 from ._standardise import standardise
 from ._typing import Array
 
@@ -17,6 +17,7 @@ __all__ = [
     "check_number",
     "jit",
     "logger",
+    "meanwhile",
     "one_blas_thread",
     "require_absent",
     "require_memory",

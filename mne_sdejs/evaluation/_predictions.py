@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from .._utils import Array
 from ..decoding import balanced_rows, prediction_columns
 from ..design import Design, Split, crossed, is_nested, permuted_target
 from ..inspection import ranking_table
-from ..table import FeatureTable, hold_out
+from ..table import FeatureTable, RowView, hold_out
 from ._scores import (
     CLASS_METRICS,
     CONTINUOUS_METRICS,
@@ -27,10 +27,8 @@ from ._scores import (
     share_score,
 )
 
-# Each fold copies its rows. Past this size, the largest classes are thinned first.
+# A fold may copy its rows. Past this size, the largest classes are thinned first.
 _MOST_TRAINING_VALUES, _FEWEST_THINNED = 2**26, 4000
-# The folds of a larger table take turns, or memory would grow with the cores.
-_MOST_BYTES_IN_PARALLEL = 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,8 +132,9 @@ def predict_held_out(
         (train[balanced_rows(design.y[train], classes, most)], test)
         for train, test in splits
     ]
-    if table.X.nbytes > _MOST_BYTES_IN_PARALLEL:
-        n_jobs = 1
+    if table.undefined is None and not design.covariates and decoder.selector is None:
+        # No fold changes its rows, or needs them all at once.
+        table = replace(table, X=cast(Array, RowView.of(table.X)))
     results = hold_out(
         partial(_decode, decoder), table, splits, n_jobs, prefer="threads"
     )

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
+from .._utils import meanwhile
 from ..decoding import SDEJSClassifier, SDEJSRegressor
 from ..design import Design, Split
 from ..evaluation import (
@@ -26,6 +27,9 @@ from ..inspection import ranking_table
 from ..selection import RankingSelector
 from ..table import FeatureTable, as_table
 from ._study import Study
+
+# The fits on a larger table take turns, or memory would grow with the cores.
+_MOST_BYTES_IN_PARALLEL = 2**30
 
 
 def run_study(
@@ -131,8 +135,14 @@ def run_study(
     def predict(table: FeatureTable) -> HeldOut:
         return predict_held_out(blank, table, split(table.design), n_jobs)
 
-    held_out = None if design.obstacle else predict(table)
-    decoder = clone(blank).fit(_adjusted(table), design.y, design.units)
+    def fit() -> Any:
+        return clone(blank).fit(_adjusted(table), design.y, design.units)
+
+    if table.X.nbytes > _MOST_BYTES_IN_PARALLEL:
+        n_jobs = 1
+    with meanwhile(fit, n_jobs) as fitting:
+        held_out = None if design.obstacle else predict(table)
+    decoder = fitting.result()
     ranking = ranking_table(decoder)
     mains = mains_frequencies(table.extractor.info_)
     ranking["holds_mains"] = holds_mains(ranking[["fmin", "fmax"]].to_numpy(), mains, 0)

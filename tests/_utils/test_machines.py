@@ -1,9 +1,12 @@
 """Machines with memory limits, and folders that cannot be written to."""
 
+from threading import Event
+from time import sleep
+
 import pytest
 from numba.core import caching
 
-from mne_sdejs._utils import _files, _memory, jit, require_memory
+from mne_sdejs._utils import _files, _memory, jit, meanwhile, require_memory
 from mne_sdejs.cli import main
 
 
@@ -47,3 +50,12 @@ def test_a_read_only_output_folder_is_refused_at_the_start(
     monkeypatch.setattr(_files, "TemporaryDirectory", refuse)
     assert main(["rank", "never-opened.edf", "-o", str(tmp_path / "out")]) == 1
     assert f"Cannot write to the folder {tmp_path}" in capsys.readouterr().err
+
+
+def test_a_job_runs_beside_its_block_only_if_cores_are_allowed():
+    entered = Event()
+    with meanwhile(lambda: entered.wait(30), 2) as beside:
+        entered.set()
+    assert beside.result()
+    with meanwhile(lambda: sleep(0.05), 1) as before:
+        assert before.done()
