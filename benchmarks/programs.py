@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tarfile
+from compileall import compile_dir
 from functools import cache
 from io import BytesIO
 from pathlib import Path
@@ -41,6 +42,8 @@ def _first_release():
     archive = BytesIO(subprocess.check_output(command))
     with tarfile.open(fileobj=archive) as files:
         files.extractall(folder.name, filter="data")
+    # As an installed package, it does not compile its source at each start.
+    compile_dir(folder.name, quiet=1)
     return folder
 
 

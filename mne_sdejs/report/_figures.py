@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import mne
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from .. import viz
 from ..evaluation import AMPLITUDE, BAND_POWER, SPECTRUM, leading_effect, measures
@@ -45,6 +46,9 @@ def figures(study: "Study") -> dict[str, Picture]:
 
 def _svg(figure: Figure) -> str:
     text = StringIO()
+    # Left to savefig, the layout would cost a whole drawing more.
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
     figure.savefig(text, format="svg", dpi=200, metadata={"Date": None})
     return text.getvalue()
 
