@@ -3,3 +3,9 @@
 import logging
 
 logger = logging.getLogger("mne")
+
+
+def one_line(message: object) -> str:
+    """Return a message on one line. Spaces may be part of a marker's name."""
+    lines = filter(None, map(str.strip, str(message).splitlines()))
+    return " ".join(lines) or type(message).__name__

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._utils import atomic_path, require_writable
+from .._utils import atomic_path, one_line, require_writable
 from ..decoding import read_model
 from ..io import list_recordings
 from ..table import as_text
@@ -26,7 +26,7 @@ def apply(options: Namespace) -> int:
         except MemoryError:
             raise
         except Exception as error:  # MNE's readers raise all kinds
-            say("error", f"{file}: {str(error) or type(error).__name__}")
+            say("error", f"{file}: {one_line(error)}")
             n_failed += 1
         else:
             _write_events(events, target)

@@ -7,6 +7,7 @@ FAILED, MISTYPED, FILES_LEFT_OUT, INTERRUPTED = 1, 2, 3, 130
 
 
 def say(kind: str, message: Any) -> None:
-    """Print a message on one line. Spaces may be part of a marker's name."""
-    text = " ".join(filter(None, map(str.strip, str(message).splitlines())))
-    print(f"mne-sdejs: {kind}: {text or type(message).__name__}", file=sys.stderr)
+    """Print a message on one line."""
+    from .._utils import one_line  # only now, so that --help answers at once
+
+    print(f"mne-sdejs: {kind}: {one_line(message)}", file=sys.stderr)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
-from ..design import Split, make_splits, obstacle_to_splitting
+from ..design import Split, as_splits, make_splits, obstacle_to_splitting
 from ..features import Task
 
 _N_FOLDS = 3
@@ -58,7 +58,4 @@ def _folds(y: Array, groups: Array, continuous: bool) -> list[Split]:
     folds = (places * _N_FOLDS).to_numpy(int)
     if not folds.std():
         folds = np.arange(len(y)) % _N_FOLDS
-    return [
-        (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
-        for fold in np.unique(folds)
-    ]
+    return as_splits(folds)

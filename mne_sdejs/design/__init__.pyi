@@ -4,7 +4,14 @@ from ._design import Design
 from ._epochs import EVENT_NAME, describe_epochs, find_copies
 from ._links import crossed, is_nested
 from ._permutations import Rearrangements, members, permuted_target
-from ._splits import Split, as_groups, make_splits, obstacle_to_splitting, tuning_splits
+from ._splits import (
+    Split,
+    as_groups,
+    as_splits,
+    make_splits,
+    obstacle_to_splitting,
+    tuning_splits,
+)
 from ._units import TIME_UNITS, plural
 from ._values import find_column, identities, is_continuous
 
@@ -16,6 +23,7 @@ __all__ = [
     "Rearrangements",
     "Split",
     "as_groups",
+    "as_splits",
     "crossed",
     "describe_epochs",
     "find_column",

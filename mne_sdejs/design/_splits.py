@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from numbers import Integral
 from typing import Any
 
@@ -49,10 +50,14 @@ def make_splits(
     sequence = None if in_time is None else pd.unique(units[in_time])
     rng = check_random_state(random_state)
     deals = _deals(int(cv), y, units, continuous, sequence, rng)
+    return [split for folds in islice(deals, n_repeats) for split in as_splits(folds)]
+
+
+def as_splits(folds: Array) -> list[Split]:
+    """Return the splits that each hold out the rows of one fold."""
     return [
         (np.flatnonzero(folds != fold), np.flatnonzero(folds == fold))
-        for _, folds in zip(range(n_repeats), deals, strict=False)
-        for fold in range(folds.max() + 1)
+        for fold in np.unique(folds)
     ]
 
 

@@ -7,11 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
-from ..io import heading_key
+from ..io import MISSING, MISSING_NUMBER, heading_key
 
-# "NA" and "None" may be a class or someone's initials.
-_MISSING = ("", "n/a", "#n/a", "nan")
-_MISSING_NUMBERS = (*_MISSING, "na", "none", "null", "-", ".", "?")
 _MOST_CODES = 12
 
 
@@ -36,7 +33,7 @@ def is_continuous(y: Any) -> bool:
     return not (counts_up or evenly_filled)
 
 
-def is_missing(column: pd.Series, marks: tuple[str, ...] = _MISSING) -> Array:
+def is_missing(column: pd.Series, marks: tuple[str, ...] = MISSING) -> Array:
     """Tell which cells are empty, or say so as BIDS and spreadsheets do."""
     codes, levels = pd.factorize(column)
     marked = [str(level).strip().casefold() in marks for level in levels]
@@ -47,7 +44,7 @@ def as_numbers(column: pd.Series) -> Array | None:
     """Return a column's numbers, NaN where missing, or None if it holds words."""
     if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind in "bmM":
         return None
-    known = ~is_missing(column, _MISSING_NUMBERS)
+    known = ~is_missing(column, MISSING_NUMBER)
     numbers = np.full(len(column), np.nan)
     numbers[known] = pd.to_numeric(column[known], errors="coerce").astype(float)
     return numbers if known.any() and np.isfinite(numbers[known]).all() else None

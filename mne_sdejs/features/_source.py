@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .._utils import Array, check_number
-from ..io import WINDOW_COLUMNS
+from ..io import WINDOW_COLUMNS, passband_of
 
 MIN_TIMES = 16
 MAX_TIMES = 2**20
@@ -28,7 +28,7 @@ class Layout:
 
     @property
     def passband(self) -> tuple[float, float]:
-        return _passband(self.info)
+        return passband_of(self.info)
 
 
 class Source:
@@ -137,7 +137,7 @@ class Source:
                 f"The epochs start at {epochs.tmin:g} s, expected {layout.tmin:g} s. "
                 "If they are not locked to an event, pass time_locked=False."
             )
-        passband = _passband(epochs.info)
+        passband = passband_of(epochs.info)
         if np.abs(np.subtract(passband, layout.passband)).max() > 1e-3:
             raise ValueError(
                 "The pass band is {:g}-{:g} Hz, expected {:g}-{:g} Hz. Filter all "
@@ -180,10 +180,6 @@ def _pick(info: mne.Info, picks: Any) -> list[str]:
             "misc. Set their type to eeg, or pass picks."
         ) from error
     return blank.ch_names
-
-
-def _passband(info: mne.Info) -> tuple[float, float]:
-    return float(info["highpass"]), float(min(info["lowpass"], info["sfreq"] / 2))
 
 
 def _as_array(X: Any) -> Array:

@@ -17,10 +17,10 @@ from ._open import UNNAMED, open_recording, release, reopen
 from ._options import Options
 from ._prepare import Preparation
 from ._recipe import Recipe, Windows
-from ._recording import Recording
+from ._recording import Recording, passband_of
 from ._settle import Findings, name_some, settle
 from ._spans import complement, window_starts
-from ._text import heading_key
+from ._text import MISSING, MISSING_NUMBER, heading_key
 from ._windows import (
     WINDOW_COLUMNS,
     find_breaks,
@@ -32,6 +32,8 @@ from ._windows import (
 )
 
 __all__ = [
+    "MISSING",
+    "MISSING_NUMBER",
     "SUBJECT_COLUMNS",
     "UNNAMED",
     "WINDOW_COLUMNS",
@@ -60,6 +62,7 @@ __all__ = [
     "name_some",
     "offset_in",
     "open_recording",
+    "passband_of",
     "read_annotations",
     "read_label_table",
     "read_markers",

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ._channels import BRAIN, standard_position
-from ._recording import Clock, Recording, Signal, annotation_table
+from ._recording import Clock, Recording, Signal, annotation_table, passband_of
 from ._text import decode
 
 SUFFIXES = (".edf", ".bdf")
@@ -152,7 +152,7 @@ def correct_bands(recording: Recording, header: Header) -> None:
     """Give the signals of a Raw their own pass band, where no filter has changed it."""
     info = header.open(verbose="error").info
     fields = dict(zip(info["ch_names"], header.signals, strict=True))
-    as_read = info["highpass"], min(info["lowpass"], info["sfreq"] / 2)
+    as_read = passband_of(info)
     for signal in recording.signals:
         if own := fields.get(signal.label):
             low, high = _passband(own.prefiltering, own.sampling_frequency)

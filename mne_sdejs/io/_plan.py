@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._utils import Array
 from ._recording import Recording
-from ._spans import complement, crosses
+from ._spans import complement, crosses, window_starts
 from ._windows import Grid, break_spans, cut_windows, is_break
 
 BAD, OUTSIDE, CONFLICT = "bad span or join", "outside the recording", "two labels"
@@ -22,7 +22,7 @@ def tile(recording: Recording, grid: Grid) -> Array:
     """Return the starts of windows that fill all the time between breaks."""
     breaks = break_spans(recording.annotations, grid.sfreq).clip(0, grid.n_times)
     starts = [
-        np.arange(start, stop - grid.size + 1, grid.step)
+        np.array(window_starts(start, stop, grid.size, grid.step), int)
         for start, stop in complement(breaks, grid.n_times)
     ]
     return np.concatenate([np.empty(0, int), *starts])

@@ -112,12 +112,17 @@ class Recording:
         return signal
 
 
+def passband_of(info: mne.Info) -> tuple[float, float]:
+    """Return the band that an Info states, up to the Nyquist frequency."""
+    return float(info["highpass"]), float(min(info["lowpass"], info["sfreq"] / 2))
+
+
 def describe_signals(info: mne.Info) -> list[Signal]:
     """Return the channels as MNE reads them, with standard names and true types."""
     places = [channel["loc"][:3] for channel in info["chs"]]
     placed = [bool(np.isfinite(place).all() and place.any()) for place in places]
     labels, sfreq = info["ch_names"], float(info["sfreq"])
-    band = float(info["highpass"]), float(min(info["lowpass"], sfreq / 2))
+    band = passband_of(info)
     return [
         Signal(
             labels[row],

@@ -13,7 +13,9 @@ from charset_normalizer import from_bytes
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
-_NO_NUMBER = ("", "n/a", "#n/a", "na", "nan", "null", "-", "?")
+MISSING = ("", "n/a", "#n/a", "nan")
+# Among words, "NA" and "None" may be a class or someone's initials.
+MISSING_NUMBER = (*MISSING, "na", "none", "null", "-", ".", "?")
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -80,7 +82,7 @@ def typed_columns(cells: pd.DataFrame) -> pd.DataFrame:
     """Return columns of numbers as numbers, and the others as text with gaps."""
     table = cells.where(cells != "")
     for name, column in cells.items():
-        filled = column[~column.str.lower().isin(_NO_NUMBER)]
+        filled = column[~column.str.lower().isin(MISSING_NUMBER)]
         numbers = as_numbers(filled)
         are_names = filled.str.match(r"0\d").any()  # such as 007
         if len(filled) and numbers.notna().all() and not are_names:

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils import check_scalar
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
 from .._utils import Array
 from ..features import FeatureExtractor
 from ..inspection import channel_importance, ranking_table
+from ..table import fit_with_groups
 from ._narrowing import falling_widths, narrow_to_the_end
 from ._sdejs import SDEJSSelector
 
@@ -111,9 +112,8 @@ class ChannelSelector(TransformerMixin, BaseEstimator):
         selector = SDEJSSelector() if self.selector is None else clone(self.selector)
         if self.target != "auto":
             selector.set_params(target=self.target)
-        if groups is not None and has_fit_parameter(selector, "groups"):
-            return selector.fit(table, y, groups=groups)
-        return selector.fit(table, y)
+        groups = np.arange(len(table)) if groups is None else groups
+        return fit_with_groups(selector, table, y, groups)
 
     def transform(self, X: Any) -> Array:
         """Extract the features of the chosen channels.

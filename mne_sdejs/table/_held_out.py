@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 from joblib import delayed
 from sklearn.feature_selection import RFECV
 from sklearn.pipeline import Pipeline
@@ -55,7 +56,7 @@ def fit_with_groups(
         return estimator.fit(X, y, groups=groups)
     if hasattr(estimator, "cv"):
         cv = 5 if estimator.cv is None else estimator.cv
-        continuous = y.dtype.kind == "f"
+        continuous = np.asarray(y).dtype.kind == "f"
         estimator.set_params(cv=make_splits(cv, y, groups, continuous=continuous))
     return estimator.fit(X, y)
 

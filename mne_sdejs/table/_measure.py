@@ -11,12 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from joblib import delayed
 
-from .._utils import Array, require_memory, run_tasks
+from .._utils import Array, one_line, require_memory, run_tasks
 from ..features import FeatureExtractor, Measured
 from ..io import Preparation, Recipe, Recording, reopen
 from ._cache import Cache
 from ._rows import Rows
-from ._survey import reason_for
 
 # The samples, or the features, of one task.
 _PART_VALUES = 2**22
@@ -116,7 +115,7 @@ def _attempt(store: Cache, *arguments: Any) -> _Part | str:
     except MemoryError:
         raise
     except Exception as error:
-        return reason_for(error)
+        return one_line(error)
 
 
 def _measure_part(

@@ -10,6 +10,7 @@ import mne
 import numpy as np
 import pandas as pd
 
+from .._utils import one_line
 from ..design import EVENT_NAME, describe_epochs
 from ..io import (
     UNNAMED,
@@ -58,7 +59,7 @@ class Survey:
         except MemoryError:
             raise
         except Exception as error:  # MNE's readers raise all kinds
-            self.skip(name, reason_for(error))
+            self.skip(name, one_line(error))
 
     def skip(self, name: str, reason: str) -> None:
         """Leave a recording out."""
@@ -71,12 +72,6 @@ class Survey:
             (name, reason), *others = self.skipped.items()
             rest = f" No other of the {len(self.skipped)} files is usable."
             raise ValueError(f"Cannot use {name}: {reason}.{rest if others else ''}")
-
-
-def reason_for(error: Exception) -> str:
-    """Return an error's message on one line. Spaces may be part of a marker's name."""
-    lines = filter(None, map(str.strip, str(error).splitlines()))
-    return " ".join(lines) or type(error).__name__
 
 
 def survey(entries: Sequence[Entry], options: Options) -> Survey:

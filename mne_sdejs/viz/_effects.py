@@ -20,7 +20,7 @@ from ..evaluation import (
     effect_symbol,
     measures,
 )
-from ._sensors import located
+from ._sensors import draw_head, located
 from ._style import COLOURS, finish, get_axes, plain
 
 _SIGNED_MAP = "RdBu_r"
@@ -75,21 +75,17 @@ def plot_band_effects(
     limit = _limit(rows, test)
     for ax, (name, band, sensors) in zip(axes, bands, strict=True):
         shown = band.set_index("channel").loc[sensors["ch_names"]]
-        image, _ = mne.viz.plot_topomap(
+        image = draw_head(
             shown["effect"].to_numpy(),
             sensors,
+            ax,
             mask=shown["significant"].to_numpy(),
             mask_params=_DOTS | {"markersize": 6 if len(shown) < 40 else 4},
             cmap=_SIGNED_MAP,
             vlim=(-limit, limit),
-            contours=0,
             # A cubic surface overshoots, and would show effects that no sensor has.
             image_interp="linear",
-            # The other modes fail on sensors that lie on one circle.
-            extrapolate="box",
             res=96,
-            axes=ax,
-            show=False,
         )
         title = f"{name}, {band['fmin'].iloc[0]:.3g}–{band['fmax'].iloc[0]:.3g} Hz"
         ax.set_title(plain([title])[0], fontsize="medium")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from ..features import EEG_BANDS
 from ..inspection import channel_importance, channel_shares, split_at_selector
-from ._sensors import located
+from ._sensors import draw_head, located
 from ._style import COLOUR_MAP, COLOURS, IMPORTANCE_LABEL, finish, get_axes, plain
 
 _NAMED_SENSORS = 5
@@ -124,19 +124,15 @@ def plot_topomap(
     names = plain(name if name in best else "" for name in info["ch_names"])
     ax = get_axes(ax, 5, 4)
     # Importance belongs to sensors, so it is not smoothed between them.
-    image, _ = mne.viz.plot_topomap(
+    image = draw_head(
         100 * importance[info["ch_names"]].to_numpy(),
         info,
+        ax,
         names=names,
         cmap="Blues",
         vlim=(0, None),
-        contours=0,
         image_interp="nearest",
-        # The other modes fail on sensors that lie on one circle.
-        extrapolate="box",
         res=256,
-        axes=ax,
-        show=False,
     )
     for text in ax.texts:
         text.set(fontsize="small", bbox={"fc": "white", "ec": "none", "pad": 1})

@@ -1,9 +1,13 @@
 """The sensors of a topomap."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import mne
 import numpy as np
+from matplotlib.axes import Axes
+
+from .._utils import Array
 
 
 def located(info: mne.Info, names: Iterable[str]) -> mne.Info:
@@ -29,6 +33,14 @@ def located(info: mne.Info, names: Iterable[str]) -> mne.Info:
     if len(np.unique(places, axis=0)) < len(places):
         raise ValueError("Some sensors share a position, as bipolar channels do.")
     return located
+
+
+def draw_head(values: Array, sensors: mne.Info, ax: Axes, **look: Any) -> Any:
+    """Draw a value for each of the `located` sensors, and return the image."""
+    # The other ways to extrapolate fail on sensors that lie on one circle.
+    return mne.viz.plot_topomap(
+        values, sensors, contours=0, extrapolate="box", axes=ax, show=False, **look
+    )[0]
 
 
 def fits_on_head(info: mne.Info, names: Iterable[str]) -> bool:
