@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._utils import Array, blocks, standardise
+from .._utils import Array, blocks, jit, standardise
 from ..solver import matmul
 
 _CLIP_SIGMAS = 4.0
@@ -26,8 +26,21 @@ def standard_columns(X: Array) -> tuple[Array, Array]:
 
 def reorder(columns: Array, order: Array) -> None:
     """Put the columns in the given order, with no second copy of the table."""
-    for block in blocks(*columns.shape[::-1]):
-        columns[:, block] = columns[order, block]
+    _follow_cycles(columns, order.copy())
+
+
+@jit
+def _follow_cycles(columns: Array, order: Array) -> None:
+    for start in range(len(order)):
+        here = start
+        # Along a cycle, each swap puts one column in its place.
+        while order[here] != start:
+            source = order[here]
+            a, b = columns[here], columns[source]
+            for i in range(len(a)):
+                a[i], b[i] = b[i], a[i]
+            order[here], here = here, source
+        order[here] = here
 
 
 def outlier_limits(columns: Array) -> tuple[Array, Array]:
