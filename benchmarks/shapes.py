@@ -1,6 +1,6 @@
 """Time wide, tall, square and many-class problems beside the peers.
 
-The argument is the seconds that a peer may take. The default is ten minutes.
+The argument is the seconds that a peer may take. The default is half a minute.
 """
 
 import sys
@@ -24,7 +24,7 @@ def problems():
         yield name, scale(X), np.unique(y, return_inverse=True)[1]
 
 
-def main(limit=600):
+def main(limit=30):
     columns = (
         "solve_l21",
         "rfs",
@@ -34,7 +34,7 @@ def main(limit=600):
         "RFE, SVC",
         "RFE, LinearSVC",
     )
-    row("Data", "Shape", "Classes", *columns, "Largest gap")
+    row("Data", "Shape", "Classes", *columns, "RFE / default", "Largest gap")
     # A slow call is timed only once, so a new install must compile beforehand.
     SDEJSSelector().fit(*simulated_table(300, 1_000))
     for name, X, y in problems():
@@ -52,7 +52,11 @@ def main(limit=600):
             for f in (peers.rfe, peers.rfe_liblinear)
         ]
         gap = max(solve().gap, selector.gaps_.max())
-        row(name, "{:,} × {:,}".format(*X.shape), y.max() + 1, *times, f"{gap:.1e}")
+        ours, *rivals = times[-3:]
+        finished = [each for each in rivals if isinstance(each, float)]
+        lead = min(finished) / ours if finished else f"over {limit / ours:.0f}"
+        shape = "{:,} × {:,}".format(*X.shape)
+        row(name, shape, y.max() + 1, *times, lead, f"{gap:.1e}")
 
 
 if __name__ == "__main__":
