@@ -113,9 +113,13 @@ def _name_by_locking_event(epochs: mne.BaseEpochs, path: Path) -> mne.BaseEpochs
 
 def _read_fieldtrip(path: Path) -> Data:
     try:
-        return mne.io.read_raw_fieldtrip(path, info=None)
+        data = mne.io.read_raw_fieldtrip(path, info=None)
     except RuntimeError:  # it holds trials
-        return mne.read_epochs_fieldtrip(path, info=None)
+        data = mne.read_epochs_fieldtrip(path, info=None)
+    # MNE takes a channel with no position for misc. As elsewhere, its label decides.
+    kinds = zip(data.ch_names, data.get_channel_types(), strict=True)
+    unknown = {name: "eeg" for name, kind in kinds if kind == "misc"}
+    return data.set_channel_types(unknown, on_unit_change="ignore")
 
 
 def _read_cnt(path: Path) -> Data:

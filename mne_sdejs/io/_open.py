@@ -25,7 +25,7 @@ _HARMLESS = re.compile(
     "Did not find any|participants.tsv|expanding outside|Not setting position|"
     "head radius|No coordinate information|subset of info|preload=True|"
     "Omitted .* annotation|multiple events|contain channel names|online software|"
-    "HED annotations",
+    "HED annotations|without an info dict|elec or grad field|guess the correct type",
     re.IGNORECASE,
 )
 UNNAMED = "unnamed:"
@@ -100,6 +100,9 @@ def _open_file(path: Path) -> Recording:
         recording.reference = _bids.read_reference(path)
     if header and not header.has_patient_code:
         recording.subject = None
+    if path.suffix.lower() == ".mat":  # MNE reads no unit from FieldTrip's files
+        for signal in recording.signals:
+            signal.has_unit = False
     if is_fif(path):
         texts = recording.annotations["text"]
         recording.annotations["text"] = texts.map(_restore_characters)

@@ -1,16 +1,20 @@
 """Each format's samples and events arrive where they belong."""
 
 import pickle
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
 import edfio
+import mffpy
 import mne
 import numpy as np
 import pyedflib
 import pytest
+from mffpy.bin_writer import BinWriter
 from numpy.testing import assert_allclose, assert_array_equal
 from recordings import (
+    RATE,
     alternating,
     cut,
     extract,
@@ -268,3 +272,44 @@ def test_a_damaged_file_gets_one_plain_line(tmp_path, suffix):
         extract(tmp_path / f"x.{suffix}")
     assert str(caught.value).isprintable()
     assert len(str(caught.value)) < 300 + len(str(tmp_path))
+
+
+def write_fieldtrip(path, trials, names, tmin=0.0, **fields):
+    def cells(items):
+        return np.array([None, *items], dtype=object)[1:]
+
+    times = tmin + np.arange(trials.shape[2]) / RATE
+    data = {"label": cells(names), "fsample": float(RATE), "trial": cells(trials)}
+    savemat(path, {"data": data | {"time": cells([times] * len(trials))} | fields})
+    return path
+
+
+@pytest.mark.parametrize("unit", [1, 1e-6])
+def test_continuous_fieldtrip_with_no_electrode_file(tmp_path, unit):
+    volts = noise(0, 3)
+    path = write_fieldtrip(tmp_path / "x.mat", volts[None] / unit, ["C3", "C4", "EMG"])
+    table = extract(labelled([path]), mains=None)
+    assert table.recipe.ch_names == ["C3", "C4"]
+    assert_allclose(windows(table)[0], volts[:2, : 2 * RATE], atol=1e-12)
+
+
+def test_epoched_fieldtrip(tmp_path):
+    trials, codes = np.stack(np.split(noise(0), 20, axis=1)), np.arange(20) % 2 + 1
+    path = write_fieldtrip(
+        tmp_path / "x.mat", 1e6 * trials, ["C3", "C4"], -0.25, trialinfo=codes[:, None]
+    )
+    table = extract(path, mains=None)
+    assert_allclose(windows(table), trials, atol=1e-12)
+    assert (table.y.tolist(), table.recipe.tmin) == (list(map(str, codes)), -0.25)
+
+
+def test_an_egi_folder(tmp_path):
+    volts, block = noise(0, 33), BinWriter(RATE)
+    block.add_block((1e6 * volts).astype(np.float32))
+    writer = mffpy.Writer(str(tmp_path / "x.mff"))
+    writer.addxml("fileInfo", recordTime=datetime(2020, 1, 1, tzinfo=UTC))
+    writer.add_coordinates_and_sensor_layout("HydroCel GSN 32 1.0")
+    writer.addbin(block)
+    writer.write()
+    table = extract(labelled([tmp_path / "x.mff"]), mains=None)
+    assert_allclose(windows(table)[0, :32], volts[:32, : 2 * RATE], atol=1e-10)
