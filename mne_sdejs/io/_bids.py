@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ._find import root_of
-from ._formats import Data
+from ._formats import Data, name_by_locking_event
 from ._text import as_numbers, read_cells, typed_columns
 
 _COLUMNS = ("subject", "session", "task", "acquisition", "run")
@@ -51,7 +51,8 @@ def open_with_sidecars(path: Path, root: Path, options: Mapping[str, Any]) -> Da
     except RuntimeError as error:
         if "read_epochs_bids" not in str(error):
             raise
-        return mne_bids.read_epochs_bids(named)
+        epochs = mne_bids.read_epochs_bids(named)
+    return name_by_locking_event(epochs, path) if path.suffix == ".set" else epochs
 
 
 def sidecars(path: Path, root: Path) -> list[Path]:

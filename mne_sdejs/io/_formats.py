@@ -89,10 +89,10 @@ def _read_eeglab(path: Path) -> Data:
     except TypeError as error:
         if "trials" not in str(error):
             raise
-    return _name_by_locking_event(mne.read_epochs_eeglab(path), path)
+    return name_by_locking_event(mne.read_epochs_eeglab(path), path)
 
 
-def _name_by_locking_event(epochs: mne.BaseEpochs, path: Path) -> mne.BaseEpochs:
+def name_by_locking_event(epochs: mne.BaseEpochs, path: Path) -> mne.BaseEpochs:
     """Name each epoch by its event at 0 s. MNE joins all events in it, as "go/rt"."""
     if not any("/" in name for name in epochs.event_id):
         return epochs

@@ -313,3 +313,14 @@ def test_an_egi_folder(tmp_path):
     writer.write()
     table = extract(labelled([tmp_path / "x.mff"]), mains=None)
     assert_allclose(windows(table)[0, :32], volts[:32, : 2 * RATE], atol=1e-10)
+
+
+def test_epoched_bids(tmp_path):
+    folder = tmp_path / "sub-01" / "eeg"
+    folder.mkdir(parents=True)
+    epochs = make_labeled_epochs(make_raw(noise(0), notes=alternating()), 2).load_data()
+    epochs.export(folder / "sub-01_task-x_eeg.set")
+    (folder / "sub-01_task-x_eeg.json").write_text('{"RecordingType": "epoched"}')
+    table = extract(tmp_path, mains=None)
+    assert_allclose(windows(table), epochs.get_data(), atol=1e-9)
+    assert table.y.tolist() == epochs.metadata["label"].tolist()
