@@ -36,4 +36,7 @@ class Scaling(NamedTuple):
         return type(self)(*np.hstack([self, neutral]))
 
     def __call__(self, values: Array) -> Array:
-        return (np.clip(values, self.low, self.high) - self.mean) * self.gain
+        scaled = np.maximum(values, self.low, dtype=float)
+        np.minimum(scaled, self.high, out=scaled)
+        scaled -= self.mean
+        return np.multiply(scaled, self.gain, out=scaled)

@@ -16,7 +16,6 @@ from sklearn.preprocessing import StandardScaler
 from .._utils import Array
 from ..decoding import balanced_rows, prediction_columns
 from ..design import Design, Split, crossed, is_nested, permuted_target
-from ..inspection import ranking_table
 from ..table import FeatureTable, RowView, hold_out
 from ._scores import (
     CLASS_METRICS,
@@ -183,7 +182,7 @@ def _decode(
     decoder: Any, train: FeatureTable, test: FeatureTable
 ) -> tuple[Array, list[str]]:
     fitted = clone(decoder).fit(train, train.y, train.groups)
-    names = ranking_table(fitted).query("selected")["name"].tolist()
+    names = fitted.feature_info_["name"][fitted.support_].tolist()
     return _outputs(fitted, test), names
 
 

@@ -62,7 +62,6 @@ def canonical_correlation(batch: Batch) -> Fields:
     spectra = fft.rfft(_tapered(batch, 0.1), n_fft).take(bins, axis=2)
     parts = spectra.view(np.float32) * np.sqrt(bins).repeat(2)
     parts *= 1 / np.sqrt(np.vecdot(parts, parts) + 1e-60)[..., None]
-    spectra = parts.view(np.complex128)
     n_samples = 2 * len(freqs) * _TONE_STEP * batch.n_times / settings.sfreq
     # With nearly as many channels as samples, some mixture would fit any sine.
     ridge = 1e-3 + (batch.n_channels / n_samples) ** 2
@@ -70,7 +69,8 @@ def canonical_correlation(batch: Batch) -> Fields:
     explained = (parts * (np.linalg.inv(products) @ parts)).sum(axis=1)
     explained = explained.reshape(len(parts), len(freqs), -1).sum(axis=2)
     explained /= np.maximum(explained.mean(axis=1, keepdims=True), 1e-30)
-    strongest = np.abs(spectra[..., n_bins // 2 :: n_bins]).argmax(axis=1)
+    tones = parts.view(np.complex128)[..., n_bins // 2 :: n_bins]
+    strongest = (tones.real**2 + tones.imag**2).argmax(axis=1)
     return {
         "tones": np.sqrt(np.maximum(explained, 0)).astype(np.float32),
         "tone_channels": strongest.astype(np.int16),
