@@ -56,9 +56,9 @@ def best(run, *arguments, **options):
 def rank(folder):
     write_cohort(folder)
     line = "rank --table labels.csv --overwrite"
-    ours, theirs = (
-        best(command, line, folder=folder, released=old)[0] for old in (0, 1)
-    )
+    # They take turns, since a machine's speed drifts.
+    times = [command(line, folder=folder, released=old)[0] for old in (0, 1) * 3]
+    ours, theirs = min(times[::2]), min(times[1::2])
     row("rank, 72 files", ours, theirs, theirs / ours)
 
 
