@@ -12,7 +12,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
-from .._utils import Array, blocks, jit
+from .._utils import Array, jit
 
 # More channels than this are reduced to their strongest principal components.
 MOST_COMPONENTS = 128
@@ -44,7 +44,7 @@ class Tangent:
     def learn(cls, spatial: Array, bands: Array, gains: Array) -> Self:
         """Find the mean, in which each epoch counts alike whatever its size."""
         total, logs = np.zeros((len(gains), len(gains))), []
-        for rows in blocks(len(spatial), total.size):
+        for rows in _epoch_blocks(len(spatial), len(gains)):
             matrices = _covariances(spatial[rows], bands, gains)
             sizes = matrices.trace()
             total += matrices @ (1 / np.where(sizes > 0, sizes, np.inf))
@@ -60,7 +60,7 @@ class Tangent:
         diagonal, places = np.flatnonzero(first == second), _places(size)
         lengths = np.where(first == second, 4, 4 * np.sqrt(2)).astype(np.float32)
         entries = np.empty((len(spatial), len(first)), np.float32)
-        for rows in blocks(len(spatial), 2 * self.mean.size):
+        for rows in _epoch_blocks(len(spatial), len(self.gains)):
             matrices = _covariances(spatial[rows], self.bands, self.gains)
             for row, missing in _incomplete(spatial[rows], self.gains):
                 matrices[..., row] = self._completed(matrices[..., row], missing)
@@ -68,7 +68,7 @@ class Tangent:
             level = np.maximum(white.trace() / size, 1e-12)
             upper = white[first, second] / level
             upper[diagonal] += 1
-            _negative_inverse(upper, places, np.empty((size + 1, len(level)), "f"))
+            _negative_inverse(upper, places, np.empty((size + 2, len(level)), "f"))
             upper[diagonal] += (2 + np.log(level)) / 4
             np.multiply(upper.T, lengths, out=entries[rows])
         return entries
@@ -214,6 +214,12 @@ def _sizes(spatial: Array, gains: Array) -> Array:
     return np.minimum(spatial["scale"] * gains, 1e6).astype(np.float32)
 
 
+def _epoch_blocks(n_epochs: int, n_channels: int) -> list[slice]:
+    """Cut epochs into runs that stay in cache, but are long enough to vectorise."""
+    size = max(2**18 // n_channels**2, min(64, 2**24 // n_channels**2), 1)
+    return [slice(start, start + size) for start in range(0, n_epochs, size)]
+
+
 def _covariances(spatial: Array, bands: Array, gains: Array) -> Array:
     """Return matrices with the epochs last, so that each step serves them all."""
     triangles = reduce(np.add, (spatial["covariances"][:, band] for band in bands))
@@ -237,22 +243,28 @@ def _places(size: int) -> Array:
 def _negative_inverse(upper: Array, places: Array, spare: Array) -> None:
     """Apply the sweep operator to positive definite triangles, one in each column."""
     size, n_epochs = len(places), upper.shape[1]
-    pivot = spare[size]
+    pivot, scaled = size, size + 1  # two rows of spare, after a copy of column k
     for k in range(size):
         for n in range(n_epochs):
-            pivot[n] = 1 / upper[places[k, k], n]
+            spare[pivot, n] = 1 / upper[places[k, k], n]
         for i in range(size):
-            entry = upper[places[i, k]]
+            place = places[i, k]
             for n in range(n_epochs):
-                spare[i, n] = entry[n]
-                entry[n] = -pivot[n] if i == k else entry[n] * pivot[n]
+                spare[i, n] = upper[place, n]
+        place = 0
         for i in range(size):
-            scaled = upper[places[i, k]]
+            for n in range(n_epochs):
+                spare[scaled, n] = spare[i, n] * spare[pivot, n]
             for j in range(i, size):
-                if i != k and j != k:
-                    entry, other = upper[places[i, j]], spare[j]
-                    for n in range(n_epochs):
-                        entry[n] -= scaled[n] * other[n]
+                for n in range(n_epochs):
+                    upper[place, n] -= spare[scaled, n] * spare[j, n]
+                place += 1
+        for n in range(n_epochs):
+            spare[k, n] = -1
+        for i in range(size):
+            place = places[i, k]
+            for n in range(n_epochs):
+                upper[place, n] = spare[i, n] * spare[pivot, n]
 
 
 def _principal_axes(
