@@ -1,7 +1,7 @@
 """The one way in which loops are compiled: on first use, and cached on disk.
 
-A first run waits at least 0.15 s for each loop, and as long again for each kind of
-slice, allocation or NumPy call in it. So loops are few, and get their arrays passed in.
+A first run waits over 0.1 s for each loop, and longer if it allocates or calls NumPy.
+So the default features and selector have few loops, whose arrays are passed in.
 """
 
 from collections.abc import Callable

@@ -24,7 +24,7 @@ def blocks(n_rows: int, row_length: int) -> Iterator[slice]:
 
 
 def aligned_zeros(n_rows: int, least_length: int, dtype: type) -> Array:
-    """Return rows that fill whole cache lines. Loops over these run twice as fast."""
+    """Return rows that fill whole cache lines. Compiled loops run faster on these."""
     line = _LINE_BYTES // np.dtype(dtype).itemsize
     length = least_length + -least_length % (2 * line)
     room: Array = np.zeros(n_rows * length + line, dtype)

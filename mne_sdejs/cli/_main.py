@@ -52,7 +52,7 @@ def _run(options: Namespace) -> int:
 @cache
 def _load(name: str) -> ModuleType:
     """Import only now, so that --help and a mistyped option answer at once."""
-    # Searching the libraries' objects for garbage, again and again, takes a second.
+    # The libraries' objects stay, and searching them for garbage slows every command.
     gc.disable()
     try:
         return import_module(name, __package__)
