@@ -54,7 +54,7 @@ def _by_rows(
     ridges: Array,
 ) -> Iterator[list[Array]]:
     products = entries @ entries.T
-    for test in *tests, tests[0][:0]:
+    for test in *tests, np.empty(0, int):
         train = np.delete(np.arange(len(entries)), test)
         shares = (weights[train] / weights[train].sum()).astype(entries.dtype)
         kernel = products[train][:, train]

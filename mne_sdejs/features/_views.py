@@ -4,7 +4,7 @@ A view is learnt from training epochs without their labels, and is only arrays.
 """
 
 from dataclasses import dataclass, replace
-from functools import lru_cache, reduce
+from functools import reduce
 from itertools import pairwise
 from typing import ClassVar, Self
 
@@ -12,7 +12,8 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
-from .._utils import Array, jit
+from .._utils import Array
+from ._triangles import negative_inverse, pack, triangle_places, unpack
 
 # More channels than this are reduced to their strongest principal components.
 MOST_COMPONENTS = 128
@@ -57,7 +58,7 @@ class Tangent:
         size = len(self.spread)
         whitening = (self.axes / self.spread).astype(np.float32)
         first, second = np.triu_indices(size)
-        diagonal, places = np.flatnonzero(first == second), _places(size)
+        diagonal, places = np.flatnonzero(first == second), triangle_places(size)
         lengths = np.where(first == second, 4, 4 * np.sqrt(2)).astype(np.float32)
         entries = np.empty((len(spatial), len(first)), np.float32)
         for rows in _epoch_blocks(len(spatial), len(self.gains)):
@@ -68,7 +69,7 @@ class Tangent:
             level = np.maximum(white.trace() / size, 1e-12)
             upper = white[first, second] / level
             upper[diagonal] += 1
-            _negative_inverse(upper, places, np.empty((size + 2, len(level)), "f"))
+            negative_inverse(upper, places, np.empty((size + 2, len(level)), "f"))
             upper[diagonal] += (2 + np.log(level)) / 4
             np.multiply(upper.T, lengths, out=entries[rows])
         return entries
@@ -78,16 +79,16 @@ class Tangent:
 
         Its eigenvectors are spatial filters, as in CSP. Most weak ones are noise.
         """
-        values, vectors = np.linalg.eigh(_unpack(weights.T))
-        return [_pack((vectors * (values * np.abs(values))[:, None]) @ vectors.mT).T]
+        values, vectors = np.linalg.eigh(unpack(weights.T))
+        return [pack((vectors * (values * np.abs(values))[:, None]) @ vectors.mT).T]
 
     def electrode_weights(self) -> Array:
         """Return the weights that read off each electrode's whitened power."""
-        return _pack(self.axes[:, :, None] * self.axes[:, None]).T
+        return pack(self.axes[:, :, None] * self.axes[:, None]).T
 
     def log_powers(self, spatial: Array) -> Array:
         """Return each channel's log power in the band, NaN where it is flat."""
-        places = _places(len(self.gains)).diagonal()
+        places = triangle_places(len(self.gains)).diagonal()
         diagonal = spatial["covariances"][:, self.bands[:, None], places]
         power = diagonal.sum(axis=1) * (spatial["scale"] * self.gains) ** 2
         return np.log(np.where(power > 0, power, np.nan))
@@ -223,48 +224,11 @@ def _epoch_blocks(n_epochs: int, n_channels: int) -> list[slice]:
 def _covariances(spatial: Array, bands: Array, gains: Array) -> Array:
     """Return matrices with the epochs last, so that each step serves them all."""
     triangles = reduce(np.add, (spatial["covariances"][:, band] for band in bands))
-    matrices = np.ascontiguousarray(triangles.T)[_places(len(gains))]
+    matrices = np.ascontiguousarray(triangles.T)[triangle_places(len(gains))]
     scale = np.ascontiguousarray(_sizes(spatial, gains).T)
     matrices *= scale
     matrices *= scale[:, None]
     return matrices
-
-
-@lru_cache(maxsize=4)
-def _places(size: int) -> Array:
-    """Return where each entry of a symmetric matrix lies in its upper triangle."""
-    first, second = np.triu_indices(size)
-    places = np.empty((size, size), int)
-    places[first, second] = places[second, first] = np.arange(len(first))
-    return places
-
-
-@jit
-def _negative_inverse(upper: Array, places: Array, spare: Array) -> None:
-    """Apply the sweep operator to positive definite triangles, one in each column."""
-    size, n_epochs = len(places), upper.shape[1]
-    pivot, scaled = size, size + 1  # two rows of spare, after a copy of column k
-    for k in range(size):
-        for n in range(n_epochs):
-            spare[pivot, n] = 1 / upper[places[k, k], n]
-        for i in range(size):
-            place = places[i, k]
-            for n in range(n_epochs):
-                spare[i, n] = upper[place, n]
-        place = 0
-        for i in range(size):
-            for n in range(n_epochs):
-                spare[scaled, n] = spare[i, n] * spare[pivot, n]
-            for j in range(i, size):
-                for n in range(n_epochs):
-                    upper[place, n] -= spare[scaled, n] * spare[j, n]
-                place += 1
-        for n in range(n_epochs):
-            spare[k, n] = -1
-        for i in range(size):
-            place = places[i, k]
-            for n in range(n_epochs):
-                upper[place, n] = spare[i, n] * spare[pivot, n]
 
 
 def _principal_axes(
@@ -309,18 +273,3 @@ def _main_sources(terms: Array, power: float) -> Array:
     """Return a matrix that scales each source by a power of its share of the energy."""
     values, vectors = np.linalg.eigh((terms @ terms.mT).sum(axis=0))
     return (vectors * np.maximum(values / values.max(), 0) ** power) @ vectors.T
-
-
-def _pack(matrices: Array) -> Array:
-    first, second = np.triu_indices(matrices.shape[-1])
-    lengths = np.where(first == second, 1, np.sqrt(2)).astype(matrices.dtype)
-    return matrices[:, first, second] * lengths
-
-
-def _unpack(entries: Array) -> Array:
-    size = int(np.sqrt(2 * entries.shape[1]))
-    first, second = np.triu_indices(size)
-    matrices = np.empty((len(entries), size, size))
-    values = entries / np.where(first == second, 1, np.sqrt(2))
-    matrices[:, first, second] = matrices[:, second, first] = values
-    return matrices

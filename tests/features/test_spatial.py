@@ -10,6 +10,7 @@ from sklearn.linear_model import Ridge
 from mne_sdejs import FeatureExtractor
 from mne_sdejs.features import _views
 from mne_sdejs.features._ridge import ridge_weights, solve_ridged
+from mne_sdejs.features._triangles import pack, unpack
 from mne_sdejs.features._views import Tangent, Waveform
 
 SFREQ = 128.0
@@ -44,9 +45,9 @@ def test_tangent_entries_are_pyriemanns_with_bounded_eigenvalues(monkeypatch):
     covariances = alpha @ alpha.mT / (2 * 512)
     theirs = tangent_space(covariances, view.mean)
     # Ours lie along the principal axes, and theirs along the channels.
-    ours = view.axes @ _views._unpack(view(spatial)) @ view.axes.T
-    assert np.corrcoef(_views._pack(ours).ravel(), theirs.ravel())[0, 1] > 0.995
-    for found, logarithm in zip(ours, _views._unpack(theirs), strict=True):
+    ours = view.axes @ unpack(view(spatial)) @ view.axes.T
+    assert np.corrcoef(pack(ours).ravel(), theirs.ravel())[0, 1] > 0.995
+    for found, logarithm in zip(ours, unpack(theirs), strict=True):
         level = np.log(linalg.expm(logarithm).trace() / 4) * np.eye(4)
         assert_allclose(
             found, 2 * linalg.tanhm((logarithm - level) / 2) + level, atol=1e-4
@@ -127,7 +128,7 @@ def test_the_tangent_entries_are_the_cayley_map():
     spatial = measure(mixed_noise())
     view = Tangent.learn(spatial, ALPHA, np.ones(4))
     whitening, identity = view.axes / view.spread, np.eye(4)
-    for record, found in zip(spatial, _views._unpack(view(spatial)), strict=True):
+    for record, found in zip(spatial, unpack(view(spatial)), strict=True):
         matrix = np.zeros((4, 4))
         matrix[np.triu_indices(4)] = record["covariances"][ALPHA].sum(axis=0)
         matrix += np.triu(matrix, 1).T
