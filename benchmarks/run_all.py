@@ -1,4 +1,4 @@
-"""Run every benchmark, and then the published protocol. It takes several hours."""
+"""Run every benchmark, and then the published protocol. It takes about two hours."""
 
 import subprocess
 import sys
