@@ -5,7 +5,6 @@ import sys
 import warnings
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
-from functools import cache
 from importlib import import_module
 from importlib.metadata import version
 from io import TextIOWrapper
@@ -29,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A name that the console cannot show must not end the run.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return _run(options)
+        return _run(options, owns_process=arguments is None)
     except (ValueError, OSError, MemoryError) as error:
         say("error", error)
         return FAILED
@@ -38,8 +37,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return INTERRUPTED
 
 
-def _run(options: Namespace) -> int:
-    module = _load("._apply" if options.command == "apply" else "._commands")
+def _run(options: Namespace, owns_process: bool) -> int:
+    name = "._apply" if options.command == "apply" else "._commands"
+    module = _load(name, owns_process)
 
     def show_warning(message: Any, *details: Any, **more: Any) -> None:
         say("warning", message)
@@ -49,16 +49,16 @@ def _run(options: Namespace) -> int:
         return int(getattr(module, options.command)(options))
 
 
-@cache
-def _load(name: str) -> ModuleType:
+def _load(name: str, owns_process: bool) -> ModuleType:
     """Import only now, so that --help and a mistyped option answer at once."""
+    if not owns_process:
+        return import_module(name, __package__)
     # The libraries' objects stay, and searching them for garbage slows every command.
     gc.disable()
-    try:
-        return import_module(name, __package__)
-    finally:
-        gc.freeze()
-        gc.enable()
+    module = import_module(name, __package__)
+    gc.freeze()
+    gc.enable()
+    return module
 
 
 def _count(text: str) -> int:

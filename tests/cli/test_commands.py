@@ -1,3 +1,4 @@
+import gc
 import re
 import socket
 from pathlib import Path
@@ -171,3 +172,9 @@ def test_extract_writes_the_table_and_its_columns(write_recording, capsys):
     assert "--overwrite" in run(capsys, "extract", *paths)[2]
     assert run(capsys, "extract", *paths, "--by=subject", "--long", "-ox.csv")[0] == 0
     assert len(pd.read_csv("x.csv")) == 2 * 2 * len(names)
+
+
+def test_a_command_called_from_python_leaves_the_collector_alone(tmp_path):
+    main(["rank", str(tmp_path / "absent.edf")])
+    assert gc.isenabled()
+    assert gc.get_freeze_count() < 10_000
