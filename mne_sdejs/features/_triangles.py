@@ -9,19 +9,21 @@ from .._utils import Array, jit
 
 def pack(matrices: Array) -> Array:
     """Return each matrix's triangle, scaled so that distances are kept."""
-    first, second = np.triu_indices(matrices.shape[-1])
-    lengths = np.where(first == second, 1, np.sqrt(2)).astype(matrices.dtype)
-    return matrices[:, first, second] * lengths
+    size = matrices.shape[-1]
+    first, second = np.triu_indices(size)
+    return matrices[:, first, second] * triangle_scales(size).astype(matrices.dtype)
 
 
 def unpack(entries: Array) -> Array:
     """Undo `pack`."""
     size = int(np.sqrt(2 * entries.shape[1]))
+    return (entries / triangle_scales(size)).take(triangle_places(size), axis=1)
+
+
+def triangle_scales(size: int) -> Array:
+    """Return each entry's factor. One off the diagonal stands for two."""
     first, second = np.triu_indices(size)
-    matrices = np.empty((len(entries), size, size))
-    values = entries / np.where(first == second, 1, np.sqrt(2))
-    matrices[:, first, second] = matrices[:, second, first] = values
-    return matrices
+    return np.where(first == second, 1, np.sqrt(2))
 
 
 @lru_cache(maxsize=4)

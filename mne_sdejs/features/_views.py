@@ -13,7 +13,7 @@ from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
 from .._utils import Array
-from ._triangles import negative_inverse, pack, triangle_places, unpack
+from ._triangles import negative_inverse, pack, triangle_places, triangle_scales, unpack
 
 # More channels than this are reduced to their strongest principal components.
 MOST_COMPONENTS = 128
@@ -58,8 +58,8 @@ class Tangent:
         size = len(self.spread)
         whitening = (self.axes / self.spread).astype(np.float32)
         first, second = np.triu_indices(size)
-        diagonal, places = np.flatnonzero(first == second), triangle_places(size)
-        lengths = np.where(first == second, 4, 4 * np.sqrt(2)).astype(np.float32)
+        places = triangle_places(size)
+        diagonal, scales = places.diagonal(), 4 * triangle_scales(size).astype("f")
         entries = np.empty((len(spatial), len(first)), np.float32)
         for rows in _epoch_blocks(len(spatial), len(self.gains)):
             matrices = _covariances(spatial[rows], self.bands, self.gains)
@@ -71,7 +71,7 @@ class Tangent:
             upper[diagonal] += 1
             negative_inverse(upper, places, np.empty((size + 2, len(level)), "f"))
             upper[diagonal] += (2 + np.log(level)) / 4
-            np.multiply(upper.T, lengths, out=entries[rows])
+            np.multiply(upper.T, scales, out=entries[rows])
         return entries
 
     def sharpen(self, weights: Array) -> list[Array]:
