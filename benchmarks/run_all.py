@@ -1,4 +1,4 @@
-"""Run every benchmark, and then the published protocol. It takes about two hours."""
+"""Run every benchmark, and then the published protocol. It takes several hours."""
 
 import subprocess
 import sys

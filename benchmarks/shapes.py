@@ -1,6 +1,6 @@
 """Time wide, tall, square and many-class problems beside the peers.
 
-The argument is the seconds that a peer may take. The default is half a minute.
+The argument is the seconds that a peer may take. The default is ten minutes.
 """
 
 import sys
@@ -24,7 +24,7 @@ def problems():
         yield name, scale(X), np.unique(y, return_inverse=True)[1]
 
 
-def main(limit=30):
+def main(limit=600):
     columns = (
         "solve_l21",
         "rfs",
