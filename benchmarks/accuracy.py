@@ -18,7 +18,8 @@ from sklearn.svm import SVC
 from timing import row
 
 from mne_sdejs import SDEJSClassifier, SDEJSSelector
-from mne_sdejs.table import as_table, extract_table, hold_out
+from mne_sdejs.cohort import as_table, extract_table
+from mne_sdejs.table import hold_out
 
 
 def n_right(model, train, test):

@@ -22,8 +22,8 @@ from sklearn.linear_model import LogisticRegression
 from timing import row
 
 import mne_sdejs as sdejs
+from mne_sdejs.cohort import as_table
 from mne_sdejs.design import make_splits
-from mne_sdejs.table import as_table
 
 PER_SEGMENT, N_TIMES = 8, 512
 SECONDS = N_TIMES / 173.61

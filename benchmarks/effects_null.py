@@ -17,7 +17,7 @@ from scipy.stats import binomtest
 from timing import row
 
 from mne_sdejs import Design, find_effects
-from mne_sdejs.table import as_table
+from mne_sdejs.cohort import as_table
 
 CHANNELS = ["Fp1", "C3", "O1"]
 PLANTED = "C3"

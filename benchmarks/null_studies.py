@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 from timing import row
 
 import mne_sdejs as sdejs
-from mne_sdejs.table import extract_table
+from mne_sdejs.cohort import extract_table
 
 # The interval's constants were chosen on seeds below 1,000.
 SEED = 2027

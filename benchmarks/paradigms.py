@@ -14,7 +14,7 @@ from specialists import SPECIALISTS
 from timing import row
 
 from mne_sdejs import SDEJSClassifier, SDEJSRegressor
-from mne_sdejs.table import as_table, extract_table
+from mne_sdejs.cohort import as_table, extract_table
 
 
 def specialist_score(name, specialist):

@@ -13,8 +13,8 @@ from suite import CLASSIFIERS, COUNTS, SEED, SELECTORS
 from timing import row
 
 from mne_sdejs import FeatureExtractor
+from mne_sdejs.cohort import as_table
 from mne_sdejs.selection import score_heads
-from mne_sdejs.table import as_table
 
 SHARES = (0, 0.05, 0.1, 0.2)
 

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from timing import row
 
 import mne_sdejs as sdejs
-from mne_sdejs.table import extract_table
+from mne_sdejs.cohort import extract_table
 
 # The defaults were tuned on seeds below 300.
 SEED = 2027

@@ -1,27 +1,24 @@
 from . import datasets, viz
-from .decoding import (
-    EventSettings,
-    Model,
-    SDEJSClassifier,
-    SDEJSRegressor,
-    annotate,
-    find_events,
-    read_model,
-)
+from .cohort import Account, extract_cohort
+from .decoding import SDEJSClassifier, SDEJSRegressor
 from .design import Design, group_correlated_epochs
+from .effects import find_effects, summarize_effects
 from .evaluation import (
-    Detections,
-    EventRules,
-    EventScore,
     Score,
     compare_selectors,
-    find_effects,
-    score_detections,
-    score_events,
     selection_frequency,
     stability_index,
     summarize_comparison,
-    summarize_effects,
+)
+from .events import (
+    Detections,
+    EventRules,
+    EventScore,
+    EventSettings,
+    annotate,
+    find_events,
+    score_detections,
+    score_events,
     tune_events,
 )
 from .features import FeatureExtractor, list_features
@@ -32,7 +29,9 @@ from .inspection import (
     ranking_table,
     selection_map,
 )
-from .io import Account, Recipe, make_labeled_epochs, read_label_table
+from .io import read_label_table
+from .model import Model, read_model
+from .prepare import Recipe, make_labeled_epochs
 from .selection import (
     ChannelSelector,
     EJSSelector,
@@ -45,7 +44,7 @@ from .selection import (
 )
 from .solver import L21Solution
 from .study import Study, make_report, run_study
-from .table import FeatureTable, extract_cohort
+from .table import FeatureTable
 
 __all__ = [
     "Account",

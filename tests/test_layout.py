@@ -9,8 +9,9 @@ import pytest
 import mne_sdejs
 
 # Each may import only from those before it.
-LAYOUT = """_utils solver io design datasets features table inspection selection
-decoding evaluation viz report study cli""".split()  # noqa: SIM905
+LAYOUT = """_utils solver io prepare design datasets features table cohort inspection
+selection decoding events effects evaluation results viz report model study
+cli""".split()  # noqa: SIM905
 ROOT = Path(mne_sdejs.__file__).parent
 
 

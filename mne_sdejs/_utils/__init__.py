@@ -1,28 +1,39 @@
 """Memory, parallel work, compiling, files and checks."""
 
-from ._checks import check_number
+from ._checks import as_list, check_number
 from ._files import atomic_path, require_absent, require_writable
+from ._hum import lead_in, remove_hum
 from ._jit import jit
 from ._logging import logger, one_line
 from ._memory import aligned_zeros, blocks, require_memory
 from ._parallel import meanwhile, one_blas_thread, run_tasks
+from ._spans import complement, crosses, merge, runs_of, window_starts, within
 from ._standardise import standardise
 from ._typing import Array
 
 __all__ = [
     "Array",
     "aligned_zeros",
+    "as_list",
     "atomic_path",
     "blocks",
     "check_number",
+    "complement",
+    "crosses",
     "jit",
+    "lead_in",
     "logger",
     "meanwhile",
+    "merge",
     "one_blas_thread",
     "one_line",
+    "remove_hum",
     "require_absent",
     "require_memory",
     "require_writable",
     "run_tasks",
+    "runs_of",
     "standardise",
+    "window_starts",
+    "within",
 ]

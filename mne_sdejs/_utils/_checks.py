@@ -16,3 +16,8 @@ def check_number(
         raise ValueError(
             f"{name} must be a number that is {least}{most}, got {value!r}."
         )
+
+
+def as_list(names: Any) -> list[Any]:
+    """Return one name, or several, as a list."""
+    return [names] if isinstance(names, str) else list(names)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from .._utils import atomic_path, one_line, require_writable
-from ..decoding import read_model
 from ..io import list_recordings
+from ..model import read_model
 from ..table import as_text
 from ._exit import FAILED, FILES_LEFT_OUT, say
 

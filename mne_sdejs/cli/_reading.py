@@ -114,8 +114,8 @@ def read_table(options: Namespace) -> "FeatureTable":
     # Imported here, so that --help and a mistyped option answer at once.
     import mne
 
+    from ..cohort import extract_cohort
     from ..features import FeatureExtractor
-    from ..table import extract_cohort
 
     chosen = {name: getattr(options, f"{name}s") for name in _SELECTABLE}
     reference = "average" if options.reference == ["average"] else options.reference

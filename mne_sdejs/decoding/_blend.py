@@ -4,7 +4,8 @@ import numpy as np
 from scipy.optimize import nnls
 
 from .._utils import Array
-from ..features import RHYTHM_BAND, Candidates, Task
+from .patterns._fit import Task
+from .patterns._learner import RHYTHM_BAND, Candidates
 
 # The prior on the experts' shares counts as much as this many epochs.
 _PRIOR_EPOCHS = 30

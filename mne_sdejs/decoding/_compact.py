@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
-from ..features import Bank, SpatialColumns, fill_undefined
+from ..features import Bank, fill_undefined
 from ._predictor import Predictor
 from ._scaling import Scaling
+from .patterns._columns import SpatialColumns
 
 
 class _Part(NamedTuple):

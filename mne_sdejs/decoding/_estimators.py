@@ -14,10 +14,11 @@ from sklearn.utils import Tags, check_array, check_scalar, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._utils import Array, one_blas_thread
+from ..cohort import as_table, extract_table
 from ..design import as_groups
 from ..features import AnonymousEstimator, FeatureExtractor
 from ..selection import check_target, ranks_of
-from ..table import FeatureTable, as_table, extract_table, fit_with_groups
+from ..table import FeatureTable, fit_with_groups
 from ._compact import CompactDecoder, find_columns
 from ._fit import Training
 from ._predictor import Predictor

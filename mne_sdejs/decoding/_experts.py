@@ -5,9 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from .._utils import Array
-from ..features import Task, solve_ridged
 from ._predictor import kernel
 from ._scaling import Scaling
+from .patterns._fit import Task
+from .patterns._ridge import solve_ridged
 
 # Linear experts use this many of the best columns. None is all that were selected.
 HEADS = 3, 10, None

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
-from ..features import Candidates, SpatialColumns, SpatialLearner, describe_candidates
 from ..selection import SDEJSSelector
 from ..table import FeatureTable, RowView, fit_with_groups
 from ._blend import Blend
@@ -17,6 +16,8 @@ from ._scaling import Scaling
 from ._screen import Screen
 from ._selection import Selection, insert_patterns
 from ._task import balanced_rows, encode, make_task
+from .patterns._columns import SpatialColumns
+from .patterns._learner import Candidates, SpatialLearner, describe_candidates
 
 # Columns are chosen, and patterns learnt, on at most this many rows.
 MOST_ROWS = 2000

@@ -48,3 +48,14 @@ def kernel(rows: Array, landmarks: Array) -> Array:
     left = np.column_stack([rows, own + half_width, np.ones(len(own))])
     squares = left @ np.vstack([-2 * landmarks.T, np.ones(len(other)), other])
     return np.divide(half_width, squares, out=squares)
+
+
+def prediction_columns(outputs: Array, classes: Array | None) -> dict[str, Array]:
+    """Name a decoder's outputs: ``predicted``, and a probability a class."""
+    if classes is None:
+        return {"predicted": outputs}
+    names = [f"probability_{name}" for name in classes]
+    return {
+        "predicted": classes[outputs.argmax(axis=1)],
+        **dict(zip(names, outputs.T, strict=True)),
+    }

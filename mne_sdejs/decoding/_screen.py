@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array, blocks
-from ..features import Candidates, Task, goes_with_target
+from ..features import goes_with_target
 from ..selection import best_first, find_kin, outlier_limits, promise
 from ..table import FeatureTable, RowView
+from .patterns._fit import Task
+from .patterns._learner import Candidates
 
 _POOL = 1000
 _TRIAL_POOL = 300

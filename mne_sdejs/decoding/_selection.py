@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
-from ..features import SpatialColumns
 from ..table import RowView
 from ._blend import Blend
+from .patterns._columns import SpatialColumns
 
 _N_LEADERS = 3
 _LEAST_PLAIN_SHARE = 0.1

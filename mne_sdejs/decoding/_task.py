@@ -5,7 +5,7 @@ import pandas as pd
 
 from .._utils import Array
 from ..design import Split, as_splits, make_splits, obstacle_to_splitting
-from ..features import Task
+from .patterns._fit import Task
 
 _N_FOLDS = 3
 _FEWEST_GROUPS = 3

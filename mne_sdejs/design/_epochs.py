@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from .._utils import Array
-from ..io import WINDOW_COLUMNS
+from ..prepare import WINDOW_COLUMNS
 from ._links import linked
 from ._values import find_column
 

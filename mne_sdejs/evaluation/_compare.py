@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.linear_model import RidgeClassifier
 
 from .._utils import Array
+from ..cohort import as_table
 from ..design import Split
 from ..features import FeatureExtractor
 from ..selection import (
@@ -24,7 +25,7 @@ from ..selection import (
     last_step,
     score_rankings,
 )
-from ..table import FeatureTable, as_table, fit_with_groups, hold_out
+from ..table import FeatureTable, fit_with_groups, hold_out
 from ._summary import summarize_comparison
 
 

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .._utils import Array, standardise
-from ..io import remove_hum
+from .._utils import Array, remove_hum, standardise
 from ._settings import Settings
 
 Result = TypeVar("Result")

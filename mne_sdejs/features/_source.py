@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .._utils import Array, check_number
-from ..io import WINDOW_COLUMNS, passband_of
+from ..io import passband_of
+from ..prepare import WINDOW_COLUMNS
 
 MIN_TIMES = 16
 MAX_TIMES = 2**20

@@ -1,4 +1,4 @@
-"""From files and recordings to labelled epochs."""
+"""One file, Raw or Epochs, opened as a `Recording`."""
 
 import lazy_loader
 

@@ -1,77 +1,66 @@
-from ._account import Account, count_windows
-from ._choose import telling_absence
+from ._annotations import (
+    break_spans,
+    find_breaks,
+    is_break,
+    label_mapping,
+    lasting_events,
+    read_annotations,
+)
+from ._channels import (
+    BRAIN,
+    ELECTRODES,
+    Position,
+    follow_the_standard,
+    is_ear,
+    standard_position,
+)
 from ._find import companions
-from ._fit import offset_in
-from ._hum import remove_hum
-from ._label_table import (
+from ._listing import Entry, list_recordings
+from ._markers import list_markers, match_labels, read_markers
+from ._open import UNNAMED, open_recording, release, reopen
+from ._recording import Recording, Signal, annotation_table, passband_of
+from ._text import MISSING, MISSING_NUMBER, heading_key
+from .labels._onsets import attach_labels
+from .labels._table import (
     SUBJECT_COLUMNS,
     labels_whole_files,
     read_label_table,
     subject_column,
 )
-from ._labelling import Labelling
-from ._listing import Entry, list_recordings
-from ._markers import list_markers, match_labels, read_markers
-from ._onsets import attach_labels
-from ._open import UNNAMED, open_recording, release, reopen
-from ._options import Options
-from ._prepare import Preparation
-from ._recipe import Recipe, Windows
-from ._recording import Recording, passband_of
-from ._settle import Findings, name_some, settle
-from ._spans import complement, window_starts
-from ._text import MISSING, MISSING_NUMBER, heading_key
-from ._windows import (
-    WINDOW_COLUMNS,
-    find_breaks,
-    label_mapping,
-    lazy_epochs,
-    make_labeled_epochs,
-    read_annotations,
-    window_samples,
-)
 
 __all__ = [
+    "BRAIN",
+    "ELECTRODES",
     "MISSING",
     "MISSING_NUMBER",
     "SUBJECT_COLUMNS",
     "UNNAMED",
-    "WINDOW_COLUMNS",
-    "Account",
     "Entry",
-    "Findings",
-    "Labelling",
-    "Options",
-    "Preparation",
-    "Recipe",
+    "Position",
     "Recording",
-    "Windows",
+    "Signal",
+    "annotation_table",
     "attach_labels",
+    "break_spans",
     "companions",
-    "complement",
-    "count_windows",
     "find_breaks",
+    "follow_the_standard",
     "heading_key",
+    "is_break",
+    "is_ear",
     "label_mapping",
     "labels_whole_files",
-    "lazy_epochs",
+    "lasting_events",
     "list_markers",
     "list_recordings",
-    "make_labeled_epochs",
     "match_labels",
-    "name_some",
-    "offset_in",
     "open_recording",
     "passband_of",
     "read_annotations",
     "read_label_table",
     "read_markers",
     "release",
-    "remove_hum",
     "reopen",
-    "settle",
+    "standard_position",
     "subject_column",
-    "telling_absence",
-    "window_samples",
-    "window_starts",
 ]

@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from ._find import root_of
-from ._formats import Data, name_by_locking_event
 from ._text import as_numbers, read_cells, typed_columns
+from .formats._readers import Data, name_by_locking_event
 
 _COLUMNS = ("subject", "session", "task", "acquisition", "run")
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ._formats import RECORDINGS, header_of
+from .formats._readers import RECORDINGS, header_of
 
 # Of a data set with several, the first is taken.
 _DATATYPES = ("eeg", "ieeg", "meg", "nirs")

@@ -8,12 +8,12 @@ from typing import Any
 
 import pandas as pd
 
+from .._utils import as_list
 from . import _bids
 from ._find import find_recordings, locate, root_of
-from ._formats import Data
-from ._label_table import subject_column
-from ._onsets import has_onsets, holds_labels, pair_labels, split_onsets
-from ._options import as_list
+from .formats._readers import Data
+from .labels._onsets import has_onsets, holds_labels, pair_labels, split_onsets
+from .labels._table import subject_column
 
 
 @dataclass

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ._annotations import is_break
 from ._recording import Recording, Signal
-from ._windows import is_break
 
 # These hold the sum of the other trigger lines.
 _SUMS = ("status", "sti101", "sti 014")

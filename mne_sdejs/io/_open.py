@@ -12,11 +12,12 @@ import mne
 import numpy as np
 import pandas as pd
 
-from . import _bids, _edf
+from . import _bids
 from ._find import locate, root_of
-from ._formats import Data, is_fif, read_data
 from ._probe import probe
 from ._recording import Recording, annotation_table, describe_signals
+from .formats import _edf
+from .formats._readers import Data, is_fif, read_data
 
 # Remarks of MNE and mne-bids on what is dealt with here, or does not matter here.
 _HARMLESS = re.compile(

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from .._utils import Array
+from .._utils import Array, remove_hum
 from ._channels import is_ear
-from ._hum import remove_hum
 from ._recording import Recording, Signal
 
 _N_PIECES = 9

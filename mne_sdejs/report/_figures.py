@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from io import StringIO
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import mne
 import pandas as pd
@@ -11,11 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from .. import viz
-from ..evaluation import AMPLITUDE, BAND_POWER, SPECTRUM, leading_effect, measures
+from ..effects import AMPLITUDE, BAND_POWER, SPECTRUM, leading_effect, measures
 from ..inspection import band_importance, channel_importance, family_importance
-
-if TYPE_CHECKING:
-    from ..study import Study
+from ..results import Results
 
 # Every name that `figures` can give.
 FIGURE_NAMES = re.compile(
@@ -33,7 +31,7 @@ class Picture(NamedTuple):
     section: str
 
 
-def figures(study: "Study") -> dict[str, Picture]:
+def figures(study: Results) -> dict[str, Picture]:
     """Draw the report's figures, by a name that suits a file."""
     sections = {"findings": _findings, "features": _features, "score": _score}
     with mne.use_log_level("error"):
@@ -59,7 +57,7 @@ def _panels(count: int, width: float, height: float, **options: Any) -> list[Any
     return list(figure.subplots(1, count, squeeze=False, **options)[0])
 
 
-def _findings(study: "Study") -> Iterator[tuple[str, Figure, str]]:
+def _findings(study: Results) -> Iterator[tuple[str, Figure, str]]:
     """Yield nothing unless there is a finding: a map of noise looks like one."""
     contrasts = list(study.effects.attrs["tests"])
     counts = study.effects.groupby("contrast")["significant"].sum()
@@ -73,7 +71,7 @@ def _findings(study: "Study") -> Iterator[tuple[str, Figure, str]]:
 
 
 def _maps(
-    study: "Study", contrast: str, in_full: bool
+    study: Results, contrast: str, in_full: bool
 ) -> Iterator[tuple[str, Figure, str]]:
     """Yield the maps with a significant effect, and if ``in_full`` all of power."""
     effects, info = study.effects, study.table.extractor.info_
@@ -101,7 +99,7 @@ def _maps(
         yield "frequency-effects", figure, f"The spectrum, {contrast}. {marks}"
 
 
-def _values(study: "Study", best: pd.Series) -> tuple[str, Figure, str]:
+def _values(study: Results, best: pd.Series) -> tuple[str, Figure, str]:
     table, design = study.table, study.design
     plot, needed = viz.plot_spectra, SPECTRUM
     if best["measure"] == AMPLITUDE:
@@ -121,7 +119,7 @@ def _values(study: "Study", best: pd.Series) -> tuple[str, Figure, str]:
     return "values", figure, caption
 
 
-def _features(study: "Study") -> Iterator[tuple[str, Figure, str]]:
+def _features(study: Results) -> Iterator[tuple[str, Figure, str]]:
     ranking, info = study.ranking, study.table.extractor.info_
     channels = channel_importance(ranking)
     shares = {"Bands": band_importance(ranking), "Families": family_importance(ranking)}
@@ -138,7 +136,7 @@ def _features(study: "Study") -> Iterator[tuple[str, Figure, str]]:
     yield "importance", figure, f"{caption} {_MODEL}"
 
 
-def _score(study: "Study") -> Iterator[tuple[str, Figure, str]]:
+def _score(study: Results) -> Iterator[tuple[str, Figure, str]]:
     if study.predictions is not None:
         ax = _panels(1, 5.2, 3.8)[0]
         figure = viz.plot_predictions(study.predictions, ax=ax, show=False)

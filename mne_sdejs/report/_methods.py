@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 from platform import python_version
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..results import Results
 from ..selection import SDEJSSelector
 from . import _html as html
-
-if TYPE_CHECKING:
-    from ..study import Study
 
 _PACKAGES = "mne-sdejs mne numpy scipy scikit-learn pywavelets numba"
 # A reference is listed if the text holds its key.
@@ -27,7 +25,7 @@ _REFERENCES = {
 }
 
 
-def methods(study: "Study") -> str:
+def methods(study: Results) -> str:
     """Write paragraphs for a paper, with their references."""
     texts = [" ".join(part(study)) for part in (_data, _effects, _prediction)]
     cited = [full for key, full in _REFERENCES.items() if key in " ".join(texts)]
@@ -35,7 +33,7 @@ def methods(study: "Study") -> str:
     return "".join(map(html.paragraph, texts)) + html.bullets(cited)
 
 
-def settings(study: "Study") -> str:
+def settings(study: Results) -> str:
     """List every setting and version."""
     steps = study.table.extractor, study.decoder.selector_, study.decoder
     rows = [(type(step).__name__, _list(step.get_params(deep=False))) for step in steps]
@@ -48,7 +46,7 @@ def settings(study: "Study") -> str:
     ) + html.paragraph("This is a research tool, not a medical device.")
 
 
-def _data(study: "Study") -> Iterator[str]:
+def _data(study: Results) -> Iterator[str]:
     table, design = study.table, study.design
     bank = table.extractor.bank_
     sfreq, passband = bank.settings.sfreq, bank.settings.passband
@@ -86,7 +84,7 @@ def _channels(names: list[str]) -> str:
     return f"{len(names)} channels{listed}"
 
 
-def _effects(study: "Study") -> Iterator[str]:
+def _effects(study: Results) -> Iterator[str]:
     details = study.effects.attrs
     tests = {n: test for n, test in details["tests"].items() if test["n_permutations"]}
     yield from details["obstacles"]
@@ -145,7 +143,7 @@ def _test(test: dict[str, Any]) -> str:
     return f"{text}. The effect {effect}"
 
 
-def _prediction(study: "Study") -> Iterator[str]:
+def _prediction(study: Results) -> Iterator[str]:
     design, selector = study.design, study.decoder.selector_
     ranker = type(selector).__name__
     if isinstance(selector, SDEJSSelector):
@@ -174,7 +172,7 @@ def _prediction(study: "Study") -> Iterator[str]:
         )
 
 
-def _predictor(study: "Study") -> str:
+def _predictor(study: Results) -> str:
     if study.decoder.estimator is not None:
         return " ".join(repr(study.decoder.estimator).split())
     return f"that of {type(study.decoder).__name__}, tuned on inner folds"

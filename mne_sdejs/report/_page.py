@@ -1,26 +1,24 @@
 """One HTML page: what differs, which few features are enough, and how well they do."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mne
 import pandas as pd
 
-from ..evaluation import direction, effect_symbol, effects_of, meaning
+from ..effects import direction, effect_symbol, effects_of, meaning
 from ..inspection import best_values
+from ..results import Results
 from ..table import FeatureTable
 from . import _html as html
 from ._figures import Picture, figures
 from ._methods import methods, settings
 
-if TYPE_CHECKING:
-    from ..study import Study
-
 _MOST_FEATURES_LISTED = 100
 
 
 def render(
-    study: "Study", title: str, pictures: dict[str, Picture] | None = None
+    study: Results, title: str, pictures: dict[str, Picture] | None = None
 ) -> mne.Report:
     """Lay out a study, with its `figures` if they are drawn already."""
     pictures = figures(study) if pictures is None else pictures
@@ -38,7 +36,7 @@ def render(
     return report
 
 
-def _findings(study: "Study") -> str:
+def _findings(study: Results) -> str:
     text = html.bullets(study.findings)
     if names := ", ".join(map(str, study.design.covariates)):
         text += html.paragraph(f"Adjusted for {names}.")
@@ -48,12 +46,12 @@ def _findings(study: "Study") -> str:
     return text
 
 
-def _cautions(study: "Study") -> str:
+def _cautions(study: Results) -> str:
     look = "alert alert-warning py-2"
     return "".join(html.paragraph(caution, look) for caution in study.cautions)
 
 
-def _features(study: "Study") -> str:
+def _features(study: Results) -> str:
     top = study.ranking.query("selected").head(_MOST_FEATURES_LISTED)
     rows = pd.DataFrame({"Rank": top["rank"], "Feature": top["name"]})
     rows["What it measures"] = top["statistic"].map(meaning).replace("feature", "")
@@ -70,7 +68,7 @@ def _features(study: "Study") -> str:
     return html.paragraph(text) + html.table(rows)
 
 
-def _directions(study: "Study") -> dict[str, str]:
+def _directions(study: Results) -> dict[str, str]:
     """Describe each selected feature in the contrast where it is clearest."""
     top, values = best_values(study.decoder, study.table, _MOST_FEATURES_LISTED)
     tested = study.effects[study.effects["name"].isin(top["name"])]
@@ -101,7 +99,7 @@ def _clearest(effects: pd.DataFrame) -> Iterator[tuple[Any, dict[str, Any], str]
         yield row, test, text
 
 
-def _score(study: "Study") -> str:
+def _score(study: Results) -> str:
     text = html.paragraph(study.verdict())
     rows = [(score.title, str(score)) for score in study.scores.values()]
     if rows:
@@ -109,7 +107,7 @@ def _score(study: "Study") -> str:
     return text
 
 
-def _data(study: "Study") -> str:
+def _data(study: Results) -> str:
     design, account = study.design, study.table.account
     text = ""
     if not design.continuous:

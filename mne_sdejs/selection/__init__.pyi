@@ -16,7 +16,10 @@ from ._scoring import (
 )
 from ._sdejs import SDEJSSelector
 from ._target import check_target
-from .baselines import EJSSelector, MRMRSelector, ReliefFSelector, SVMRFESelector
+from .baselines._ejs import EJSSelector
+from .baselines._mrmr import MRMRSelector
+from .baselines._relief import ReliefFSelector
+from .baselines._svm_rfe import SVMRFESelector
 
 __all__ = [
     "DEFAULT_COUNTS",

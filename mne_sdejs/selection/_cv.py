@@ -10,8 +10,9 @@ from sklearn.base import clone
 from sklearn.linear_model import RidgeCV
 from sklearn.metrics import accuracy_score, r2_score
 
+from ..cohort import as_table
 from ..design import Split
-from ..table import FeatureTable, as_table, hold_out
+from ..table import FeatureTable, hold_out
 from ._base import LabelledSelector
 from ._scoring import (
     DEFAULT_COUNTS,

@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.utils import check_scalar
 
 from .._utils import meanwhile
+from ..cohort import as_table
 from ..decoding import SDEJSClassifier, SDEJSRegressor
 from ..design import Design, Split
 from ..evaluation import (
@@ -25,7 +26,7 @@ from ..evaluation import (
 from ..features import FeatureExtractor, holds_mains, mains_frequencies
 from ..inspection import ranking_table
 from ..selection import RankingSelector
-from ..table import FeatureTable, as_table
+from ..table import FeatureTable
 from ._study import Study
 
 # The fits on a larger table take turns, or memory would grow with the cores.

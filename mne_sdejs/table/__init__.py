@@ -1,4 +1,4 @@
-"""Features that are extracted once, of epochs or of a cohort."""
+"""Features that are extracted once, and then split or exported."""
 
 import lazy_loader
 

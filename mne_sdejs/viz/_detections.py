@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..evaluation import Detections
+from ..events import Detections
 from ._style import COLOURS, finish, get_axes, plain
 
 MOST_RECORDINGS = 12

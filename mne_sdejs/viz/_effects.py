@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .._utils import Array
-from ..evaluation import (
+from ..effects import (
     AMPLITUDE,
     BAND_POWER,
     SPECTRUM,

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from .._utils import Array
-from ..evaluation import AMPLITUDE, BAND_POWER, SPECTRUM, measures
+from ..effects import AMPLITUDE, BAND_POWER, SPECTRUM, measures
 from ..table import FeatureTable
 from ._style import draw_points, finish, get_axes, label_columns, plain, style
 

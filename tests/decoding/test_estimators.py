@@ -25,9 +25,9 @@ from mne_sdejs import (
     ranking_table,
     viz,
 )
+from mne_sdejs.cohort import as_table
 from mne_sdejs.datasets import simulate_epochs
 from mne_sdejs.decoding import CompactDecoder, _fit
-from mne_sdejs.table import as_table
 
 SFREQ = 100.0
 TIMES = np.arange(100) / SFREQ

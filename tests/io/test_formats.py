@@ -31,7 +31,8 @@ from recordings import (
 from scipy.io import savemat
 
 from mne_sdejs import make_labeled_epochs
-from mne_sdejs.io import Recipe, open_recording
+from mne_sdejs.io import open_recording
+from mne_sdejs.prepare import Recipe
 
 
 def test_a_pause_is_a_break_and_labels_keep_to_their_samples(tmp_path):

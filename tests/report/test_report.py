@@ -6,7 +6,7 @@ import numpy as np
 
 from mne_sdejs import FeatureExtractor, SDEJSClassifier, list_features, run_study
 from mne_sdejs.datasets import simulate_epochs
-from mne_sdejs.evaluation import meaning
+from mne_sdejs.effects import meaning
 from mne_sdejs.report import figures
 
 SMALL = FeatureExtractor(features=["band_power", "log_spectrum"])

@@ -9,8 +9,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from mne_sdejs import FeatureExtractor, FeatureTable
+from mne_sdejs.cohort import as_table
 from mne_sdejs.datasets import simulate_epochs
-from mne_sdejs.table import as_table, write_frame
+from mne_sdejs.table import write_frame
 
 NAMES = ["C3 8-13 Hz power", "=cmd()", '额, "x"']
 

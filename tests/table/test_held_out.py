@@ -16,9 +16,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import mne_sdejs as sdejs
+from mne_sdejs.cohort import as_table
 from mne_sdejs.datasets import simulate_epochs
 from mne_sdejs.evaluation import predict_held_out
-from mne_sdejs.table import as_table
 
 GROUPS = np.arange(96) // 8
 Y = GROUPS % 2

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from mne_sdejs import find_effects, viz
+from mne_sdejs.cohort import as_table
 from mne_sdejs.datasets import simulate_epochs
-from mne_sdejs.table import as_table
 
 
 @pytest.fixture(scope="module")

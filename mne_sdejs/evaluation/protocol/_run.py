@@ -20,6 +20,7 @@ from joblib import delayed
 from sklearn.model_selection import StratifiedShuffleSplit
 
 from ..._utils import atomic_path, logger, run_tasks
+from ...cohort import as_table, extract_table
 from ...datasets import bonn
 from ...selection import (
     EJSSelector,
@@ -28,7 +29,7 @@ from ...selection import (
     SDEJSSelector,
     SVMRFESelector,
 )
-from ...table import FeatureTable, as_table, extract_table
+from ...table import FeatureTable
 from .._compare import score_splits
 from ._tuning import TunedRidge, TunedSVC
 

@@ -1,0 +1,70 @@
+"""Take mains hum out of short signals by regression, where a notch would ring."""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from ._typing import Array
+
+Mains = tuple[float, ...]
+
+_HIGHEST_HARMONIC = 1000.0
+_LONGEST_SECONDS = 4.0
+
+
+def remove_hum(signals: Array, sfreq: float, mains: Mains) -> None:
+    """Subtract slowly varying sines from a contiguous array, in place. Means stay."""
+    n_times = signals.shape[-1]
+    if not _is_measurable(n_times, sfreq, mains):
+        return
+    n_pieces = int(np.ceil(n_times / sfreq / _LONGEST_SECONDS))
+    rows = signals.reshape(-1, n_times)
+    for piece in np.array_split(rows, n_pieces, axis=1):
+        seconds = piece.shape[1] / sfreq
+        # Envelopes of this degree follow a mains that strays by 0.2 Hz.
+        degree = 0 if seconds < 0.4 else 1 + round(seconds)
+        waves, weights = _regression(piece.shape[1], sfreq, mains, degree)
+        piece -= (piece @ weights) @ waves
+
+
+def lead_in(signals: Array, n_before: int, sfreq: float, mains: Mains) -> Array:
+    """Return samples to put before ``signals``: their reflection, with steady hum.
+
+    Reflected hum would break its phase, and so spread to every frequency.
+    """
+    start = signals[:, : n_before + 1]
+    hum = np.zeros((1, n_before + start.shape[1]))
+    size = min(signals.shape[1], round(sfreq / 2))
+    if _is_measurable(size, sfreq, mains):
+        lines = signals[:, :size] @ _regression(size, sfreq, mains, 1)[1]
+        amounts = lines[:, ::2] - lines[:, 1::2]  # each envelope at the first sample
+        hum = amounts @ _sines(-n_before, start.shape[1], sfreq, mains)
+    clean = start - hum[:, n_before:]
+    padded = np.pad(clean, [(0, 0), (n_before, 0)], "reflect", reflect_type="odd")
+    return padded[:, :n_before] + hum[:, :n_before]
+
+
+def _is_measurable(n_times: int, sfreq: float, mains: Mains) -> bool:
+    return bool(mains) and 2 * min(mains) <= sfreq and n_times / sfreq >= 4 / min(mains)
+
+
+@lru_cache(maxsize=8)
+def _sines(start: int, stop: int, sfreq: float, mains: Mains) -> Array:
+    top = min(sfreq / 2, _HIGHEST_HARMONIC)
+    harmonics = np.unique(np.concatenate([np.arange(f, top + 1e-6, f) for f in mains]))
+    phases = 2 * np.pi / sfreq * np.outer(harmonics, np.arange(start, stop))
+    return np.vstack([np.cos(phases), np.sin(phases)])
+
+
+@lru_cache(maxsize=8)
+def _regression(
+    n_times: int, sfreq: float, mains: Mains, degree: int
+) -> tuple[Array, Array]:
+    """Return the waves that hum is made of, and the weights that measure each."""
+    envelopes = legvander(np.linspace(-1, 1, n_times), degree).T
+    waves = (_sines(0, n_times, sfreq, mains)[:, None] * envelopes).reshape(-1, n_times)
+    # Fitted to the steps between samples, offsets and slow waves do not count as hum.
+    on_steps = np.linalg.pinv(np.diff(waves), rtol=1e-6)
+    weights = -np.diff(on_steps, axis=0, prepend=0, append=0)
+    return waves - waves.mean(axis=1, keepdims=True), weights

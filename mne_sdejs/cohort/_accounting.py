@@ -1,0 +1,121 @@
+"""Draw up the account of a cohort."""
+
+from collections.abc import Iterator, Sequence
+from os import sep
+from os.path import commonpath
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .._utils import Array
+from ..design import EVENT_NAME, crossed, find_column, identities, is_nested
+from ..io import list_markers
+from ._account import Account, count_windows
+from ._harmonise import Findings, name_some
+from ._options import Options
+from ._rows import Rows, subjects_of
+from ._scan import Survey
+
+_MORE_SHARED = 1.4
+
+
+def give_account(
+    found: Survey,
+    findings: Findings,
+    plans: Sequence[Rows],
+    metadata: pd.DataFrame,
+    reasons: Array,
+    gaps: pd.DataFrame,
+    options: Options,
+    is_rereferenced: bool,
+) -> Account:
+    """Return the account. ``metadata`` and ``reasons`` cover dropped rows too."""
+    labels = metadata.get(EVENT_NAME, metadata["label"])
+    if options.target is not None:
+        labels = metadata[find_column(metadata, options.target)]
+    kept = reasons == ""
+    notes = [*found.notes, *findings.notes, *_assumptions(found)]
+    if options.tmax is None and labels[kept].nunique() < 2:
+        notes += _unused_markers(found)
+    paths = [name for name, member in found.members.items() if member.recording.on_disk]
+    # Names are given from the folder that all the files share.
+    folder = commonpath([Path(path).parent for path in paths]) + sep if paths else ""
+    files = pd.DataFrame([_describe(rows, gaps.columns, folder) for rows in plans])
+    notes += _confounded_headers(files, labels[kept])
+    if not is_rereferenced:
+        notes += _confounded_references(found, files, labels[kept])
+    shares = gaps.mean()
+    return Account(
+        files.dropna(axis=1, how="all"),
+        count_windows(labels, pd.Series(reasons)),
+        findings.channels,
+        shares[shares > 0].to_dict(),
+        found.skipped,
+        [note.replace(folder, "") if len(folder) > 2 else note for note in notes],
+        gaps.shape[1],
+        len(set(identities(subjects_of(metadata)[kept])) - {-1}),
+    )
+
+
+def _describe(rows: Rows, names: Sequence[str], folder: str) -> dict[str, object]:
+    member = rows.member
+    signals = list(filter(None, map(member.recording.find, names)))
+    lows, highs = zip(*(signal.band for signal in signals), strict=True)
+    return {
+        "recording": member.entry.name.removeprefix(folder),
+        "subject": member.subject,
+        "rate (Hz)": f"{signals[0].sfreq:g}",
+        "band (Hz)": f"{max(lows):.3g}-{min(highs):.4g}",
+        "kept": int((rows.reasons == "").sum()),
+        "dropped": int((rows.reasons != "").sum()),
+    }
+
+
+def _confounded_headers(files: pd.DataFrame, labels: pd.Series) -> Iterator[str]:
+    settings = crossed(*(files[name].to_numpy() for name in ("rate (Hz)", "band (Hz)")))
+    by_row = np.repeat(settings, files["kept"])
+    if (
+        settings.any()
+        and 1 < labels.nunique() < len(files)
+        and is_nested(labels.to_numpy(), by_row)
+    ):
+        yield (
+            "The classes differ in their headers' rate or band. If they were recorded "
+            "with other equipment, that may separate them even within the common band."
+        )
+
+
+def _confounded_references(
+    found: Survey, files: pd.DataFrame, labels: pd.Series
+) -> Iterator[str]:
+    """Point out what may be a real effect, or a reference that left no trace."""
+    shared = [member.recording.shared for member in found.members.values()]
+    rows = pd.Series(np.repeat(shared, files["kept"])).groupby(labels.to_numpy())
+    ranges = rows.agg(["min", "max", "nunique"]).query("nunique >= 3")
+    if len(ranges) > 1 and ranges["min"].max() > _MORE_SHARED * ranges["max"].min():
+        yield (
+            "The electrodes have far more in common in every recording of "
+            f"{str(ranges['min'].idxmax())!r} than in any of "
+            f"{str(ranges['max'].idxmin())!r}. If the classes may have different "
+            "references, pass --reference average."
+        )
+
+
+def _assumptions(found: Survey) -> Iterator[str]:
+    recordings = {name: member.recording for name, member in found.members.items()}
+    if unitless := [
+        name for name, each in recordings.items() if each.assumes_microvolts
+    ]:
+        yield f"Taken as microvolts, for want of a unit: {name_some(unitless)}."
+
+
+def _unused_markers(found: Survey) -> Iterator[str]:
+    recordings = [member.recording for member in found.members.values()]
+    markers = [each.markers for each in recordings if each.markers is not None]
+    texts = [text for table in markers for text in table["text"]]
+    if len(set(texts)) > 1:
+        yield (
+            f"The markers are {list_markers(texts)}. To compare epochs at some of "
+            "them, give --labels, --tmin and --tmax."
+        )

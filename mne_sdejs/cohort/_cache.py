@@ -1,0 +1,86 @@
+"""Keep the finished parts of a cohort on disk, so that a stopped run resumes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+from pickle import PicklingError
+from typing import Any
+
+import numpy as np
+from joblib import Memory
+from joblib import hash as hash_of
+
+from .._utils import Array, require_writable
+from ..features import FeatureExtractor
+from ..io import Recording, companions, reopen
+from ..prepare import Preparation, Recipe
+from ._rows import Rows
+
+_SAMPLE_WINDOWS = 16
+
+
+class Cache:
+    """Results by recipe, features, file and windows. Without a folder, none is kept."""
+
+    def __init__(
+        self,
+        folder: str | Path | None,
+        recipe: Recipe,
+        extractor: FeatureExtractor,
+        first: Rows,
+    ) -> None:
+        self._recipe, self._extractor, self._memory = recipe, extractor, None
+        if folder is not None:
+            self._key = self._describe(first)
+            Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
+            require_writable(Path(folder).expanduser())
+            self._memory = Memory(Path(folder).expanduser(), verbose=0)
+
+    def call(
+        self, work: Callable[..., Any], recording: Recording, starts: Array
+    ) -> Any:
+        """Return ``work(recipe, extractor, recording, starts)``."""
+        arguments = self._recipe, self._extractor, recording, starts
+        if self._memory is None or not recording.on_disk:
+            return work(*arguments)
+        key = hash_of((self._key, _stamp(recording), starts))
+        return self._memory.cache(_keyed, ignore=["work", "arguments"])(
+            key, work, arguments
+        )
+
+    def _describe(self, first: Rows) -> str:
+        """Return what a result depends on, besides its recording."""
+        recipe, extractor = self._recipe, self._extractor
+        bank, sample = extractor.bank_, None
+        if any(entry.family == "custom" for entry in bank.entries):
+            # A function is hashed by its name, so only its values show an edit.
+            recording = first.member.recording
+            starts = first.starts[first.reasons == ""]
+            preparation = Preparation(recipe, recording, reopen(recording))
+            parts = preparation.read(starts[:_SAMPLE_WINDOWS])
+            sample = [extractor.measure(p.data).values for p in parts if len(p.data)]
+        # Positions and markers change with the cohort, but change no window.
+        channels = tuple(channel._replace(position=None) for channel in recipe.channels)
+        steps = replace(recipe, channels=channels, markers=()).to_dict()
+        try:
+            return hash_of((version("mne-sdejs"), repr(steps), bank, sample))
+        except PicklingError as error:
+            raise ValueError(
+                "With a cache, a feature function must be defined with def at the top "
+                "level of a script or module, not as a lambda or inside a function."
+            ) from error
+
+
+def _keyed(key: str, work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    return work(*arguments)
+
+
+def _stamp(recording: Recording) -> str:
+    """Identify the state of a file and its companions, and all that was read of it."""
+    named = {*recording.files, *companions(recording.source)}
+    inside = [file for folder in named if folder.is_dir() for file in folder.rglob("*")]
+    files = sorted(file for file in {*named, *inside} if file.exists())
+    states = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
+    notes = recording.annotations[["onset", "duration", "text"]]
+    return repr((states, recording.signals, np.asarray(notes).tolist()))

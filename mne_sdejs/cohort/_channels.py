@@ -1,0 +1,145 @@
+"""Choose the channels of a cohort, so that being missing tells nothing."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import mne
+import numpy as np
+import pandas as pd
+
+from .._utils import Array, as_list
+from ..io import (
+    BRAIN,
+    ELECTRODES,
+    Position,
+    Recording,
+    Signal,
+    follow_the_standard,
+    is_ear,
+    standard_position,
+)
+from ..prepare import Channel
+from ._options import Options
+
+_KIND_SETS = {"data": BRAIN, "meg": {"mag", "grad"}}
+_KIND_WORDS = {"stim": "markers", "resp": "breathing", "misc": "no brain signal"}
+# A channel goes if this share of the units lacks it, or this much more in one class.
+_MOST_MISSING, _MOST_UNEVEN = 1 / 3 + 1e-9, 0.2
+_MOST_LEVELS = 12
+
+
+def candidates(
+    recordings: Sequence[Recording], options: Options
+) -> tuple[list[Channel], list[str], dict[str, str]]:
+    """Return the wanted channels, those picked by name, and why others are not."""
+    by_key: dict[str, list[Signal]] = {}
+    places: dict[str, list[int]] = {}
+    for recording in recordings:
+        for place, signal in enumerate(recording.signals):
+            by_key.setdefault(signal.key, []).append(signal)
+            places.setdefault(signal.key, []).append(place)
+    order = sorted(by_key, key=lambda key: (np.mean(places[key]), key))
+    scalp = [key for key in order if by_key[key][0].kind == "eeg"]
+    is_standard = follow_the_standard(scalp)
+    known = {key: _channel(by_key[key], options.montage, is_standard) for key in order}
+    picks = "data" if options.picks is None else options.picks
+    keys, named = _resolve(picks, known, recordings)
+    excluded = _resolve(options.exclude, known, recordings)[0]
+    left_out = {}
+    for key, (name, kind, _) in known.items():
+        if key in excluded:
+            left_out[name] = "excluded"
+        elif key not in keys and kind in BRAIN:
+            left_out[name] = "not picked"
+        elif key not in keys:
+            word = _KIND_WORDS.get(kind, kind.upper())
+            left_out[name] = "ear lead" if is_ear(name) else word
+    wanted = [known[key] for key in keys if key not in excluded]
+    if not wanted:
+        raise ValueError(
+            f"There is no brain signal to use among {', '.join(left_out)}. Name the "
+            "channels with --picks."
+        )
+    return wanted, [known[key].name for key in named], left_out
+
+
+def telling_absence(
+    missing: pd.DataFrame, units: Array, classes: pd.DataFrame
+) -> dict[str, str]:
+    """Return the channels that are missing too often, or mostly in one class.
+
+    All three have a row a recording or window. ``missing`` has a column a channel,
+    and ``classes`` holds any column that may become the target.
+    """
+    missing = missing.loc[:, missing.any()]
+    if missing.empty:
+        return {}
+    shares = missing.groupby(units).mean().mean()
+    found = {
+        name: "all of the data" if share == 1 else f"{share:.0%} of the data"
+        for name, share in shares[shares > _MOST_MISSING].items()
+    }
+    for heading in classes:
+        levels, names = pd.factorize(classes[heading].astype(str))
+        if not 2 <= len(names) <= _MOST_LEVELS:
+            continue
+        cells = missing.groupby([levels, units]).mean()
+        by_level = cells.groupby(level=0)
+        is_few_classes = heading == "label" and len(names) <= 3
+        if by_level.size().min() < 2 and not is_few_classes:
+            continue
+        # Held out, one unit's missing channel is like none that was trained on.
+        n_lacking = (cells > 0).groupby(level=0).sum()
+        repeats = n_lacking.ge(by_level.size().clip(upper=2), axis=0)
+        excess = (by_level.mean() - by_level.mean().min()).where(repeats, 0)
+        for name in excess.columns[excess.max() > _MOST_UNEVEN]:
+            found[name] = f"{heading} {names[excess[name].idxmax()]!r} above all"
+    return {name: f"bad, flat or absent in {where}" for name, where in found.items()}
+
+
+def _channel(signals: list[Signal], montage: str | None, is_standard: bool) -> Channel:
+    name = _most_common(signal.name for signal in signals)
+    kind = _most_common(signal.kind for signal in signals)
+    own = [signal.position for signal in signals if signal.position]
+    position: Position | None = None
+    if own and kind in BRAIN:
+        position = tuple(np.median(own, axis=0).tolist())
+    if kind in ELECTRODES and montage is not None:
+        position = standard_position(name, montage) or position
+    if kind == "eeg" and is_standard:
+        position = position or standard_position(name)
+    return Channel(name, kind, position)
+
+
+def _most_common(values: Iterable[str]) -> str:
+    return Counter(sorted(values)).most_common(1)[0][0]
+
+
+def _resolve(
+    picks: Any, known: dict[str, Channel], recordings: Sequence[Recording]
+) -> tuple[list[str], list[str]]:
+    """Return the keys of the channels meant, and of those that were named singly."""
+    if isinstance(picks, slice) or np.asarray(picks).dtype.kind in "iub":
+        numbered = np.array([signal.key for signal in recordings[0].signals])
+        try:
+            named = np.ravel(numbered[picks]).tolist()
+        except IndexError as error:
+            raise ValueError(f"There are only {len(numbered)} channels.") from error
+        return named, named
+    kinds: set[str] = set()
+    named = []
+    for pick in as_list(picks):
+        found = [signal.key for each in recordings if (signal := each.find(pick))]
+        is_kind = pick in ("all", *_KIND_SETS, *mne.io.get_channel_type_constants())
+        if found and not is_kind:
+            named.append(found[0])
+        elif pick == "all":
+            kinds |= {channel.kind for channel in known.values()}
+        elif is_kind or pick.lower() in {channel.kind for channel in known.values()}:
+            kinds |= _KIND_SETS.get(pick, {pick.lower()})
+        else:
+            names = ", ".join(channel.name for channel in known.values())
+            raise ValueError(f"There is no channel {pick!r}. The channels are {names}.")
+    typed = [key for key, channel in known.items() if channel.kind in kinds]
+    return list(dict.fromkeys(named + typed)), named

@@ -1,0 +1,155 @@
+"""Extract the features of many recordings into one table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils import logger
+from ..features import FeatureExtractor
+from ..io import list_recordings
+from ..table import FeatureTable
+from ._build import Built, build_table
+from ._options import Options
+from ._rows import subjects_of
+
+
+def extract_cohort(
+    recordings: Any,
+    duration: float = 2.0,
+    *,
+    overlap: float = 0.0,
+    labels: Sequence[str] | Mapping[str, str] | None = None,
+    background: str | None = None,
+    tmin: float | None = None,
+    tmax: float | None = None,
+    baseline: tuple[float | None, float | None] | str | None = "auto",
+    target: str | None = None,
+    select: Mapping[str, Any] | None = None,
+    exclude: str | Sequence[str] = (),
+    reference: str | Sequence[str] | None = None,
+    l_freq: float | None = None,
+    h_freq: float | None = None,
+    mains: float | Sequence[float] | str | None = "auto",
+    resample: float | None = None,
+    reject: float | None = None,
+    montage: str | None = None,
+    extractor: FeatureExtractor | None = None,
+    cache: str | Path | None = None,
+    n_jobs: int | None = None,
+) -> FeatureTable:
+    """Extract the features of many recordings into one table.
+
+    All the headers together settle the channels, rate, pass band, unit and reference:
+    see :doc:`/guide`. A file that cannot be used is named in a warning and in
+    ``skipped``, and the others are kept.
+
+    Parameters
+    ----------
+    recordings : path-like | mne.io.Raw | mne.Epochs | list | pandas.DataFrame
+        Files of any format that MNE reads, folders, a BIDS root, or Raw and Epochs
+        objects, labelled by their annotations or events. A hypnogram or events file
+        labels the recording that is named most like it. Or a table, as from
+        `read_label_table`, with the column ``file`` and any others.
+    duration, overlap, labels, background
+        How continuous recordings are cut: see `make_labeled_epochs`. ``labels`` also
+        chooses among markers, and among the events of epoched data.
+    tmin, tmax : float | None
+        Cut an epoch at each marker instead, from ``tmin`` (by default 0) to ``tmax``
+        seconds after it. Epoched data are cropped.
+    baseline : tuple | "auto" | None
+        The times whose mean is subtracted from each epoch, as in `mne.Epochs`. "auto"
+        takes the time before the marker, if you give ``tmin``.
+    target : str | None
+        A column of the table or of ``participants.tsv`` that you mean to predict.
+        Recordings are then used whole, whatever events they have.
+    select : dict | None
+        The values to keep of columns such as ``subject``, ``session`` and ``task``.
+    exclude : str | list of str
+        Channel names or types to leave out.
+    reference : "average" | str | list of str | None
+        A new reference. None keeps the files' own, unless they differ.
+    l_freq, h_freq : float | None
+        A band-pass filter in Hz.
+    mains : float | list of float | "auto" | None
+        The frequency of the hum to remove. "auto" asks the headers, and takes both 50
+        and 60 Hz unless all of them know.
+    resample : float | None
+        A new sampling rate in Hz.
+    reject : float | None
+        Drop epochs in which an electrode swings by more than this many volts.
+    montage : str | None
+        The name of a standard montage, for electrodes outside the 10-05 system.
+    extractor : FeatureExtractor | None
+        The features to extract, and as its ``picks`` the channels. None takes the
+        default bank, of all brain signals.
+    cache : path-like | None
+        A folder in which finished work is kept, so that a killed run resumes. An edit
+        to a feature function of your own is noticed by its values on 16 windows of the
+        first file.
+    n_jobs : int | None
+        The number of joblib workers, which are threads unless configured otherwise.
+
+    Returns
+    -------
+    table : FeatureTable
+        Its metadata has all your columns, and unless you have them ``label``,
+        ``subject``, ``recording``, ``event`` and ``group``: the unit that splits keep
+        whole. Files go by subject and label, or by name, whatever their order was.
+
+    Examples
+    --------
+    >>> import mne, mne_sdejs
+    >>> epochs = mne_sdejs.datasets.simulate_epochs(20, 4)
+    >>> with mne.use_log_level("warning"):
+    ...     table = mne_sdejs.extract_cohort(epochs, h_freq=40)
+    >>> len(table), table.recipe.passband[1]
+    (20, 40.0)
+    """
+    options = Options(
+        duration=duration,
+        overlap=overlap,
+        labels=labels,
+        background=background,
+        tmin=tmin,
+        tmax=tmax,
+        baseline=baseline,
+        target=target,
+        exclude=exclude,
+        reference=reference,
+        l_freq=l_freq,
+        h_freq=h_freq,
+        mains=mains,
+        resample=resample,
+        reject=reject,
+        montage=montage,
+    )
+    entries, notes = list_recordings(recordings, select)
+    built = build_table(
+        entries, options, extractor, notes=notes, cache=cache, n_jobs=n_jobs
+    )
+    logger.info(built.table.account)
+    return _with_documented_columns(built, target)
+
+
+def _with_documented_columns(built: Built, target: str | None) -> FeatureTable:
+    design = built.table.design
+    if target is not None:
+        design = replace(design, target=target)
+    metadata, sources = design.metadata.copy(), design.origins["source"]
+    if "subject" not in metadata:
+        metadata["subject"] = subjects_of(metadata)
+    if "recording" not in metadata:
+        # Slices of one recording take the name of the first.
+        names = pd.Series(built.names, dtype=object)
+        metadata["recording"] = names.groupby(sources).transform("first")
+    if "event" not in metadata:
+        is_labelled = design.complete.all()
+        metadata["event"] = design.events if is_labelled else np.arange(len(design))
+    first = ["label", "subject", "recording", "event"]
+    metadata = metadata[first + metadata.columns.drop(first).tolist()]
+    design = replace(design, metadata=metadata).with_group_column()
+    return replace(built.table, design=design)

@@ -1,0 +1,178 @@
+"""Measure a cohort's windows part by part, straight into one table."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from joblib import delayed
+
+from .._utils import Array, one_line, require_memory, run_tasks
+from ..features import FeatureExtractor, Measured
+from ..io import Recording, reopen
+from ..prepare import Preparation, Recipe
+from ._cache import Cache
+from ._rows import Rows
+
+# The samples, or the features, of one task.
+_PART_VALUES = 2**22
+
+
+MOST_DOUBLES = 2**27
+
+
+class _Part(NamedTuple):
+    """Each planned window's fate, and the kept ones' features and missing channels."""
+
+    reasons: Array
+    missing: Array
+    measured: list[Measured]
+
+
+class Measurement(NamedTuple):
+    """The kept windows' features and missing channels, and the files that failed."""
+
+    measured: Measured
+    missing: Array
+    failures: dict[str, str]
+
+
+@contextmanager
+def _quiet_readers() -> Iterator[None]:
+    """Hush what MNE says of a file, which was noted when the file was first opened."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"mne(_bids)?(\.|$)")
+        yield
+
+
+@_quiet_readers()
+def measure(
+    plans: Sequence[Rows],
+    recipe: Recipe,
+    extractor: FeatureExtractor,
+    cache: str | Path | None,
+    n_jobs: int | None,
+) -> Measurement:
+    """Read and measure the planned windows. Those dropped get their reason."""
+    n_features = len(extractor.feature_info_)
+    most = max(
+        1, _PART_VALUES // max(n_features, len(recipe.channels) * recipe.n_times)
+    )
+    tasks = [(rows, part) for rows in plans for part in _split(rows, recipe, most)]
+    worker = copy(extractor)
+    worker.bank_ = replace(extractor.bank_, removed=recipe.mains)
+    n_jobs = extractor.n_jobs if n_jobs is None else n_jobs
+    worker.n_jobs = n_jobs if len(tasks) == 1 else 1
+    store = Cache(cache, recipe, worker, plans[0])
+    outcomes = run_tasks(
+        lambda task: delayed(_attempt)(
+            store, _measure_part, task[0].member.recording, task[0].starts[task[1]]
+        ),
+        tasks,
+        n_jobs,
+        "Reading recordings",
+        prefer="threads",
+        log_level="error",
+    )
+    table = _Table(
+        sum(len(part) for _, part in tasks), n_features, len(recipe.channels)
+    )
+    failures: dict[str, str] = {}
+    firsts: dict[str, int] = {}
+    for (rows, part), outcome in zip(tasks, outcomes, strict=True):
+        name = rows.member.entry.name
+        first = firsts.setdefault(name, table.n_rows)
+        if isinstance(outcome, str):
+            failures.setdefault(name, outcome)
+            table.n_rows = first
+        elif name not in failures:
+            rows.reasons[part] = outcome.reasons
+            table.append(outcome)
+    return Measurement(*table.finish(), failures)
+
+
+def _split(rows: Rows, recipe: Recipe, most: int) -> list[Array]:
+    """Return the rows of each task. A file that must be loaded is one task."""
+    wanted, recording = np.flatnonzero(rows.reasons == ""), rows.member.recording
+    is_lazy = recording.epochs is not None and not all(
+        data.preload for data in recording.data.values()
+    )
+    if not recording.data or is_lazy or len(wanted) <= most:
+        return [wanted]
+    parts = Preparation(recipe, recording, recording.data).split(
+        rows.starts[wanted], most
+    )
+    return np.split(wanted, np.cumsum([len(part) for part in parts])[:-1])
+
+
+def _attempt(store: Cache, *arguments: Any) -> _Part | str:
+    """Return the result, or else the reason: MNE's readers raise all kinds of error."""
+    try:
+        return store.call(*arguments)
+    except MemoryError:
+        raise
+    except Exception as error:
+        return one_line(error)
+
+
+def _measure_part(
+    recipe: Recipe, extractor: FeatureExtractor, recording: Recording, starts: Array
+) -> _Part:
+    reasons, measured = np.full(len(starts), "", object), []
+    missing = [np.empty((0, len(recipe.channels)), bool)]
+    for part in Preparation(recipe, recording, reopen(recording)).read(starts):
+        reasons[part.rows] = part.reasons
+        if len(part.data):
+            measured.append(extractor.measure(part.data, spatial=True))
+            missing.append(part.missing)
+    return _Part(reasons, np.concatenate(missing), measured)
+
+
+def _table_type(n_rows: int, n_features: int) -> np.dtype:
+    """Halve a table of over a gigabyte. Seven digits are more than any EEG has."""
+    return np.dtype(np.float32 if n_rows * n_features > MOST_DOUBLES else np.float64)
+
+
+class _Table:
+    """Room for all planned rows, so that the features never exist twice."""
+
+    def __init__(self, n_rows: int, n_features: int, n_channels: int) -> None:
+        require_memory(
+            _table_type(n_rows, n_features).itemsize * n_rows * n_features,
+            f"A table of {n_rows:,} epochs by {n_features:,} features",
+            "Pick fewer channels or features, or cut fewer, longer windows.",
+        )
+        self.n_rows = 0
+        self._missing = np.empty((n_rows, n_channels), bool)
+        self._faults = np.zeros((n_channels, 2), int)
+        self._arrays: dict[str, Array] = {}
+
+    def append(self, part: _Part) -> None:
+        self._missing[self.n_rows :][: len(part.missing)] = part.missing
+        for measured in part.measured:
+            rows = slice(self.n_rows, self.n_rows + len(measured.values))
+            for name, values in measured._asdict().items():
+                if name != "faults" and values is not None:
+                    self._room_for(name, values)[rows] = values
+            # The account tells of flat channels, and the extractor of clipped ones.
+            self._faults[:, 1] += measured.faults[:, 1]
+            self.n_rows = rows.stop
+
+    def finish(self) -> tuple[Measured, Array]:
+        arrays = (
+            dict.fromkeys(["values", "sketches", "sizes"], np.empty((0, 0)))
+            | self._arrays
+        )
+        filled = {name: values[: self.n_rows] for name, values in arrays.items()}
+        return Measured(faults=self._faults, **filled), self._missing[: self.n_rows]
+
+    def _room_for(self, name: str, values: Array) -> Array:
+        if name not in self._arrays:
+            shape = len(self._missing), *values.shape[1:]
+            dtype = _table_type(*shape) if name == "values" else values.dtype
+            self._arrays[name] = np.empty(shape, dtype)
+        return self._arrays[name]

@@ -1,0 +1,72 @@
+"""What only the user knows about how to read a cohort."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._utils import check_number
+from ..io import standard_position
+
+
+@dataclass(frozen=True)
+class Options:
+    """See `extract_cohort`. ``picks`` are the extractor's."""
+
+    duration: float = 2.0
+    overlap: float = 0.0
+    labels: Sequence[str] | Mapping[str, str] | None = None
+    background: str | None = None
+    tmin: float | None = None
+    tmax: float | None = None
+    baseline: Any = "auto"
+    l_freq: float | None = None
+    h_freq: float | None = None
+    montage: str | None = None
+    picks: Any = None
+    exclude: str | Sequence[str] = ()
+    reference: str | Sequence[str] | None = None
+    mains: Any = "auto"
+    resample: float | None = None
+    reject: float | None = None
+    target: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in "h_freq", "resample", "reject":
+            if getattr(self, name) is not None:
+                check_number(getattr(self, name), name)
+        check_number(self.l_freq or 0, "l_freq", allow_zero=True)
+        check_number(self.duration, "duration")
+        check_number(self.overlap, "overlap", below=self.duration, allow_zero=True)
+        # MNE would take the two the other way round for a band-stop filter.
+        if self.l_freq and self.h_freq and self.l_freq >= self.h_freq:
+            raise ValueError(
+                f"l_freq must be below h_freq, got {self.l_freq} and {self.h_freq}."
+            )
+        if self.tmin is not None and self.tmax is None:
+            raise ValueError("Give --tmax too: where epochs end, after their marker.")
+        if self.tmax is not None:
+            if not -np.inf < (self.tmin or 0) < self.tmax < np.inf:
+                raise ValueError(
+                    f"tmin must be below tmax, got {self.tmin} and {self.tmax}."
+                )
+            if self.background is not None:
+                raise ValueError("Epochs at markers have no --background.")
+        if not (self.baseline in ("auto", None) or np.shape(self.baseline) == (2,)):
+            raise ValueError(
+                f"baseline must be 'auto', None or two times, got {self.baseline!r}."
+            )
+        for hertz in self.mains_given or ():
+            check_number(hertz, "mains")
+            if hertz < 10:
+                raise ValueError(f"mains must be 10 Hz or more, got {hertz:g}.")
+        if self.montage is not None:
+            standard_position("Cz", self.montage)  # MNE's error lists the montages
+
+    @property
+    def mains_given(self) -> tuple[float, ...] | None:
+        """The frequencies to remove, or None to ask the headers."""
+        if isinstance(self.mains, str) and self.mains == "auto":
+            return None
+        return () if self.mains is None else tuple(np.ravel(self.mains).tolist())

@@ -1,0 +1,98 @@
+"""Plan a cohort's rows: where each lies, and all that is known of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils import Array
+from ..design import EVENT_NAME
+from ..io import subject_column
+from ..prepare import Recipe, offset_in
+from ._labelling import Labelling
+from ._scan import Member
+
+
+@dataclass
+class Rows:
+    """A recording's planned windows, dropped ones too.
+
+    ``starts`` are samples, or the numbers of epochs. ``reasons`` are empty if kept.
+    """
+
+    member: Member
+    starts: Array
+    reasons: Array
+    columns: dict[Any, Any]
+    origins: dict[str, Any]
+
+
+def plan_rows(member: Member, recipe: Recipe, labelling: Labelling) -> Rows:
+    """Return a recording's rows, with the user's columns and their times."""
+    recording, facts = member.recording, member.entry.facts
+    if recording.epochs is not None:
+        return _epoch_rows(member, recipe)
+    plan = labelling.plan(
+        member.entry, recording, recipe.sfreq, recipe.n_times, recipe.step
+    )
+    starts = plan.pop("start").to_numpy(int)
+    reasons = plan.pop("reason").to_numpy(object)
+    if "marker" in plan and (plan["marker"] == plan["label"]).all():
+        del plan["marker"]
+    seconds = recording.clock.to_wall(starts / recipe.sfreq)
+    origins = {"start": seconds, "stop": seconds + recipe.duration, "cut": True}
+    own = {name: plan[name].to_numpy() for name in plan}
+    columns = {**own, **facts, "label": own["label"], "subject": member.subject}
+    columns.setdefault("onset", seconds - recipe.tmin)
+    return Rows(member, starts, reasons.copy(), columns, origins | {"source": 0})
+
+
+def _epoch_rows(member: Member, recipe: Recipe) -> Rows:
+    metadata, origins = member.metadata, member.origins
+    first = offset_in(recipe, member.recording)
+    if not recipe.locked and member.recording.duration > 1.25 * recipe.duration:
+        raise ValueError(
+            f"Its epochs last {member.recording.duration:.4g} s, but the others "
+            f"{recipe.duration:.4g} s. Give a --duration that fits, or --tmax"
+        )
+    columns = dict(metadata.items())
+    for name, value in member.entry.facts.items():
+        if name in columns and (metadata[name].astype(str) != str(value)).any():
+            columns[f"epoch_{name}"] = metadata[name]
+        columns[name] = value
+    if member.subject and not subject_column(metadata):
+        columns["subject"] = member.subject
+    times = origins["start"] + first / recipe.sfreq
+    known = dict(origins.assign(start=times, stop=times + recipe.duration).items())
+    reasons = np.full(len(metadata), "", object)
+    return Rows(member, metadata.index.to_numpy(), reasons, columns, known)
+
+
+def subjects_of(metadata: pd.DataFrame) -> pd.Series:
+    """Return each row's subject, whatever its column is called, or else None."""
+    heading = subject_column(metadata.dropna(axis=1, how="all"))
+    return metadata[heading] if heading else pd.Series(None, metadata.index, object)
+
+
+def join_rows(plans: Sequence[Rows]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the metadata and origins of all planned rows."""
+    metadata = _stack(plans, [rows.columns for rows in plans])
+    origins = _stack(plans, [rows.origins for rows in plans])
+    files = np.repeat(np.arange(len(plans)), [len(rows.starts) for rows in plans])
+    # A source below zero is shared between the items of a list.
+    own = files * (origins["source"].max() + 1) + origins["source"]
+    origins["source"] = pd.factorize(own.where(origins["source"] >= 0, -1))[0]
+    if EVENT_NAME in metadata:
+        metadata[EVENT_NAME] = metadata[EVENT_NAME].fillna(metadata["label"])
+    return metadata, origins
+
+
+def _stack(plans: Sequence[Rows], columns: list[dict[Any, Any]]) -> pd.DataFrame:
+    tables = []
+    for rows, values in zip(plans, columns, strict=True):
+        index = rows.member.metadata
+        index = range(len(rows.starts)) if index is None else index.index
+        tables.append(pd.DataFrame(values, index))
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,1 @@
+"""Spatial features, which are learnt from training epochs."""

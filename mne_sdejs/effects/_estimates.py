@@ -1,0 +1,124 @@
+"""Each feature's effect, with a standard error that allows for unequal spread."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from .._utils import Array, blocks
+from ..design import Contrast, members
+from ._observations import Observations, basis
+
+# What is left of a column below this share of its size is rounding error.
+_ROUNDING = 1e-10
+
+
+class Estimates(NamedTuple):
+    """A value a feature, NaN if it cannot be tested.
+
+    ``residuals`` (n_features, n_units) is what the nuisance leaves of the values, with
+    length 1, and 0 where undefined. ``sizes`` are the lengths that they had.
+    """
+
+    slope: Array
+    error: Array
+    spread: Array
+    df: Array
+    residuals: Array
+    sizes: Array
+
+    @property
+    def t(self) -> Array:
+        return self.slope / self.error
+
+    @property
+    def p(self) -> Array:
+        return 2 * stdtr(self.df, -np.abs(self.t))
+
+
+def estimate(observed: Observations, contrast: Contrast) -> Estimates:
+    """Fit each feature by least squares on the units that define it, with HC2 errors.
+
+    Without covariates this is the paired t test, or Welch's.
+    """
+    n_units, n_features = observed.values.shape
+    numbers = np.full((4, n_features), np.nan)
+    residuals, sizes = np.zeros((n_features, n_units), np.float32), np.zeros(n_features)
+    regressor = observed.regressor
+    is_quantity = contrast.lower is None and not contrast.paired.any()
+    # Units of a kind share a variance: each class, or the paired ones.
+    kinds = np.where(contrast.paired, 2, regressor if contrast.lower else 0)
+    for rows, columns in _patterns(np.isfinite(observed.values)):
+        known = basis(observed.nuisance[rows])
+        x = regressor[rows] - known @ (known.T @ regressor[rows])
+        n_free = len(rows) - known.shape[1] - 1
+        counts = np.unique(kinds[rows], return_counts=True)[1]
+        is_absorbed = np.linalg.norm(x) <= _ROUNDING * np.linalg.norm(regressor)
+        if n_free < 1 or is_absorbed or counts.min() < 2:
+            continue
+        if is_quantity:
+            x *= np.sqrt(n_free / (x @ x))
+        for part in blocks(len(columns), len(rows)):
+            values = observed.values.take(columns[part], axis=1)[rows]
+            rest = values - known @ (known.T @ values) if known.size else values
+            size = _lengths(rest)
+            varies = size > _ROUNDING * _lengths(values)
+            chosen, rest = columns[part][varies], rest.compress(varies, axis=1)
+            numbers[:, chosen] = _fit(rest, x, known, kinds[rows], n_free)
+            sizes[chosen] = size[varies]
+            residuals[np.ix_(chosen, rows)] = (rest / size[varies]).T
+    return Estimates(*numbers, residuals, sizes)  # type: ignore[call-arg]
+
+
+def standardised(found: Estimates, contrast: Contrast, alpha: float) -> Array:
+    """Return the effects and the limits of their intervals, as three rows."""
+    sides = np.array([[0], [-1], [1]])
+    if contrast.lower is None and contrast.paired.any():
+        reach = stdtrit(found.df, 1 - alpha / 2) * found.error
+        return np.clip(found.slope + sides * reach, -1, 1)
+    # The normal approximation to the noncentral t distribution.
+    t, df = found.t, found.df
+    reach = ndtri(1 - alpha / 2) * np.sqrt(1 + t**2 / (2 * df))
+    shifts = t * (1 - np.abs(sides) / (4 * df)) + sides * reach
+    effects = shifts * found.error / found.spread
+    if contrast.lower is not None:
+        return effects
+    return effects / np.sqrt(effects**2 + 1)
+
+
+def _fit(rest: Array, x: Array, known: Array, kinds: Array, n_free: int) -> Array:
+    slope = x @ rest / (x @ x)
+    squares = (rest - np.outer(x, slope)) ** 2
+    # Keeps the effect finite if every unit shows exactly the same.
+    squares += (_ROUNDING * slope) ** 2
+    weights = error_weights(x / np.linalg.norm(x), known) / (x @ x)
+    groups = [kinds == kind for kind in np.unique(kinds)]
+    shares = (np.array(groups) * weights) @ squares
+    variance = shares.sum(axis=0)
+    # Satterthwaite's degrees of freedom.
+    freedom = np.sum(groups, axis=1, keepdims=True) - 1
+    df = np.minimum(1 / ((shares / variance) ** 2 / freedom).sum(axis=0), n_free)
+    return np.array([slope, variance**0.5, (squares.sum(axis=0) / n_free) ** 0.5, df])
+
+
+def error_weights(x: Array, known: Array) -> Array:
+    """Return what each squared residual adds to the variance of ``x @ values``.
+
+    The last axis of ``x`` has length 1 and is orthogonal to the ``known`` columns.
+    """
+    return x**2 / np.maximum(1 - (known**2).sum(axis=1) - x**2, 1e-6)
+
+
+def _lengths(columns: Array) -> Array:
+    return np.sqrt(np.einsum("ij,ij->j", columns, columns))
+
+
+def _patterns(defined: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield the rows and columns of each set of columns that the same rows define."""
+    whole = defined.all(axis=0)
+    yield np.arange(len(defined)), np.flatnonzero(whole)
+    broken = np.flatnonzero(~whole & defined.any(axis=0))
+    packed = np.packbits(defined[:, broken], axis=0)
+    for part in members(np.unique(packed, axis=1, return_inverse=True)[1].ravel()):
+        yield np.flatnonzero(defined[:, broken[part[0]]]), broken[part]

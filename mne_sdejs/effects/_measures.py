@@ -1,0 +1,53 @@
+"""Sort features by what they measure."""
+
+import numpy as np
+import pandas as pd
+
+from .._utils import Array
+from ._maxima import Tiers
+
+BAND_POWER, RELATIVE_POWER, AMPLITUDE = "band power", "relative power", "amplitude"
+SPECTRUM, NARROW_POWER, OTHER = "spectrum", "narrow power", "other"
+# The first pattern that matches a whole statistic counts.
+_PATTERNS = {
+    r".+_log_power": BAND_POWER,
+    r".+_log_relative_power": RELATIVE_POWER,
+    r"log_power_density": SPECTRUM,
+    r"(wp|dwt)\d+_log_energy": NARROW_POWER,
+    r"mean_amplitude": AMPLITUDE,
+}
+# The few features that papers print would drown among the thousands of others, so
+# each tier has its own share of the error rate.
+_TIERS = {BAND_POWER: 0, AMPLITUDE: 1, SPECTRUM: 2, NARROW_POWER: 2, RELATIVE_POWER: 2}
+_SHARES, _ONGOING_SHARE = (5.0, 5.0, 3.0, 2.0), 0.5
+_LONGEST_RESPONSE = 1.6
+
+
+def measures(columns: pd.DataFrame) -> Array:
+    """Name what each row of a ``feature_info_`` measures."""
+    if "statistic" not in columns:
+        return np.full(len(columns), OTHER)
+    codes, statistics = pd.factorize(columns["statistic"])
+    matches = [statistics.str.fullmatch(pattern) for pattern in _PATTERNS]
+    names = np.select(matches, list(_PATTERNS.values()), OTHER)[codes]
+    # A user's function may be named like one of ours, and measure anything.
+    return np.where(columns["family"] == "custom", OTHER, names)
+
+
+def band_of(statistic: str) -> str:
+    """Return the name of the band in that of its absolute or relative power."""
+    return statistic.rpartition("_log_")[0]
+
+
+def tiers_of(columns: pd.DataFrame) -> Tiers:
+    """Give each feature its tier."""
+    names = measures(columns)
+    matches = [names == name for name in _TIERS]
+    numbers = np.select(matches, list(_TIERS.values()), len(_SHARES) - 1)
+    shares, windows = np.array(_SHARES), names == AMPLITUDE
+    if windows.any():
+        start, stop = columns["tmin"][windows].min(), columns["tmax"][windows].max()
+        # Long epochs with no baseline are most often windows of ongoing activity.
+        if start >= 0 and stop - start > _LONGEST_RESPONSE:
+            shares[_TIERS[AMPLITUDE]] = _ONGOING_SHARE
+    return Tiers(numbers, shares)

@@ -1,0 +1,5 @@
+"""Events along a recording: from probabilities to onsets, and their scores."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,240 @@
+"""Set how probabilities become events, and score that, on held-out predictions."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from .._utils import Array
+from ._detection import EventSettings, event_probability, list_events, mark_events
+from ._scoring import EventRules, EventScore, score_spans
+from ._timeline import make_timeline
+
+# Of equally good settings the first wins, so the plainest come first.
+_THRESHOLDS = expit(sorted(np.arange(-4, 7.5, 0.5), key=abs))
+_SMOOTHING_WINDOWS = (0, 2, 4, 8)
+_LEAST_WINDOWS = (0, 2, 3)
+_MOST_PARTS = 5
+_DAY = 86_400.0
+
+
+@dataclass(frozen=True)
+class Detections:
+    """The events in held-out predictions, and how right they are.
+
+    Attributes
+    ----------
+    found : pandas.DataFrame
+        ``source``, and the columns of `find_events`.
+    truth : pandas.DataFrame
+        ``source``, ``onset``, ``duration`` and ``label`` of the true events.
+    score : EventScore
+        Over all sources.
+    background_marked : float
+        The share of the background's time that lies in a detection. Event scores
+        barely notice a detector that is always on.
+    rules : EventRules
+        SzCORE's, with shorter tolerances if the true events are close together.
+    """
+
+    found: pd.DataFrame
+    truth: pd.DataFrame
+    score: EventScore
+    background_marked: float
+    rules: EventRules
+
+
+def tune_events(
+    windows: pd.DataFrame,
+    probabilities: pd.DataFrame,
+    background: Any,
+    *,
+    rules: EventRules | None = None,
+) -> EventSettings:
+    """Choose the smoothing, least duration and threshold for `find_events`.
+
+    The settings with the best sum of two F1 scores win: that of the events, and that
+    of the time that they cover.
+
+    Parameters
+    ----------
+    windows : pandas.DataFrame
+        A row for each window, in any order: its ``source`` recording, its ``start``
+        and ``stop`` there in seconds, and its true ``label``.
+    probabilities : pandas.DataFrame
+        The same rows, and a column for each class. Each must come from a model that
+        was not trained on it.
+    background : object
+        The class that is no event.
+    rules : EventRules | None
+        None takes SzCORE's, and shortens the tolerances if they would cover more
+        than a quarter of the usual time between two events.
+
+    Returns
+    -------
+    settings : EventSettings
+        For new recordings.
+    """
+    track = _Track.of(windows, probabilities, background)
+    return track.best_settings(track.fitting_rules() if rules is None else rules)
+
+
+def score_detections(
+    windows: pd.DataFrame,
+    probabilities: pd.DataFrame,
+    background: Any,
+    *,
+    groups: Any = None,
+    rules: EventRules | None = None,
+) -> Detections:
+    """Detect the events in held-out predictions, and score them.
+
+    The groups are dealt into five parts, and each part is marked with the settings
+    that `tune_events` chooses on the others.
+
+    Parameters
+    ----------
+    windows, probabilities, background
+        As for `tune_events`.
+    groups : array-like, shape (n_windows,) | None
+        The rows that stay in one part, such as a subject's. None takes the sources
+        or, in a single one, each event with the background before it.
+    rules : EventRules | None
+        As for `tune_events`.
+
+    Returns
+    -------
+    detections : Detections
+        The events that were found, the true ones, and the score.
+    """
+    track = _Track.of(windows, probabilities, background)
+    rules = track.fitting_rules() if rules is None else rules
+    timeline, rows = track.timeline, track.rows
+    parts = _parts(track, groups)
+    marked = np.zeros(len(rows), bool)
+    for part in np.unique(parts):
+        own = parts == part
+        settings = EventSettings()
+        if not own.all():
+            settings = _Track(rows[~own]).best_settings(rules)
+        marked[own] = mark_events(timeline, track.evidence, settings)[own]
+
+    event_classes = probabilities.drop(columns=[background]).iloc[rows.index]
+    true_classes = pd.get_dummies(windows["label"].iloc[rows.index])
+    return Detections(
+        found=track.events(marked, event_classes),
+        truth=track.events(track.is_event, true_classes).drop(columns="probability"),
+        score=track.score(marked, rules),
+        background_marked=track.seconds(marked & ~track.is_event)
+        / track.seconds(~track.is_event),
+        rules=rules,
+    )
+
+
+class _Track:
+    """The windows of all sources on one clock, with a day between two sources."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self.rows = rows
+        self.is_event = rows["is_event"].to_numpy()
+        self.evidence = rows["evidence"].to_numpy()
+        starts = (rows["start"] + rows["offset"]).to_numpy()
+        stops = (rows["stop"] + rows["offset"]).to_numpy(copy=True)
+        self.window = float((rows["stop"] - rows["start"]).median())
+        # Labelled windows leave a remainder wherever the label changes. As a break,
+        # it would tell the smoothing where the true events end.
+        gaps = starts[1:] - stops[:-1]
+        stops[:-1] += np.where((gaps > 0) & (gaps < 0.999 * self.window), gaps, 0)
+        self.timeline = make_timeline(starts, stops)
+        self.truth = self.timeline.spans(self.is_event)
+        self._lengths = self.timeline.ends - self.timeline.onsets
+
+    @classmethod
+    def of(
+        cls, windows: pd.DataFrame, probabilities: pd.DataFrame, background: Any
+    ) -> Self:
+        """Check and sort the rows. Their index is their place in ``windows``."""
+        needed = ["source", "start", "stop", "label"]
+        if absent := [name for name in needed if name not in windows]:
+            raise ValueError(f"windows lacks the columns {absent}.")
+        rows = windows[needed].reset_index(drop=True)
+        if (unknown := rows.isna().any()).any():
+            raise ValueError(f"The {unknown.idxmax()} of a window is not known.")
+        rows["evidence"] = event_probability(probabilities, background, len(rows))
+        rows["is_event"] = rows["label"] != background
+        if rows["is_event"].nunique() < 2:
+            raise ValueError(f"The labels must hold both {background!r} and events.")
+        spacing = rows["stop"].max() - rows["start"].min() + _DAY
+        rows["offset"] = spacing * pd.factorize(rows["source"], sort=True)[0]
+        return cls(rows.sort_values(["offset", "start"]))
+
+    def seconds(self, marked: Array) -> float:
+        return float(self._lengths[marked].sum())
+
+    def score(self, marked: Array, rules: EventRules) -> EventScore:
+        found = self.timeline.spans(marked)
+        return score_spans(self.truth, found, self._lengths.sum(), rules)
+
+    def fitting_rules(self) -> EventRules:
+        """Shrink SzCORE's tolerances to a quarter of the usual gap between events."""
+        rules, gaps = EventRules(), self.truth[1:, 0] - self.truth[:-1, 1]
+        gaps = gaps[gaps < _DAY]
+        if not len(gaps):
+            return rules
+        scale = min(1.0, float(np.median(gaps)) / 4 / (rules.before + rules.after))
+        return replace(
+            rules,
+            before=scale * rules.before,
+            after=scale * rules.after,
+            merge=scale * rules.merge,
+        )
+
+    def best_settings(self, rules: EventRules) -> EventSettings:
+        best, best_merit = EventSettings(), 0.0
+        if self.is_event.all() or not self.is_event.any():
+            return best
+        # Settings longer than the shorter events would erase their like.
+        most_seconds = np.quantile(np.diff(self.truth), 0.1)
+        smoothings, durations = (
+            [n * self.window for n in counts if n * self.window <= most_seconds]
+            for counts in (_SMOOTHING_WINDOWS, _LEAST_WINDOWS)
+        )
+        for smoothing in smoothings:
+            smoothed = self.timeline.smooth(self.evidence, smoothing)
+            for least, threshold in product(durations, _THRESHOLDS):
+                marked = self.timeline.lasting(smoothed > threshold, least)
+                if (merit := self._merit(marked, rules)) > best_merit + 1e-9:
+                    best = EventSettings(float(threshold), smoothing, least)
+                    best_merit = merit
+        return best
+
+    def _merit(self, marked: Array, rules: EventRules) -> float:
+        both = self.seconds(marked) + self.seconds(self.is_event)
+        time_f1 = 2 * self.seconds(marked & self.is_event) / both
+        return self.score(marked, rules).f1 + time_f1
+
+    def events(self, marked: Array, probabilities: pd.DataFrame) -> pd.DataFrame:
+        """List the runs of marked windows, each on the clock of its own source."""
+        events = list_events(self.timeline, marked, probabilities)
+        first = self.rows.iloc[self.timeline.onsets.searchsorted(events["onset"])]
+        events["onset"] = (events["onset"] - first["offset"].to_numpy()).round(6)
+        events.insert(0, "source", first["source"].to_numpy())
+        return events
+
+
+def _parts(track: _Track, groups: Any) -> Array:
+    """Deal the groups into parts of neighbours."""
+    rows, is_event = track.rows, track.is_event
+    if groups is not None:
+        if np.shape(groups) != (len(rows),):
+            raise ValueError(f"groups must give a value for each of {len(rows)} rows.")
+        units = np.asarray(groups)[rows.index]
+    elif rows["source"].nunique() > 1:
+        units = rows["source"].to_numpy()
+    else:
+        units = np.cumsum(~is_event & np.append(False, is_event[:-1]))
+    units = pd.factorize(units, use_na_sentinel=False)[0]
+    return units * _MOST_PARTS // (units.max() + 1)

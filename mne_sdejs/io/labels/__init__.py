@@ -1,0 +1,1 @@
+"""Labels that are kept apart from their recording."""

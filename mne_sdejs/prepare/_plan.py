@@ -1,0 +1,90 @@
+"""Decide where a recording's windows lie, before any of its samples are read."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from .._utils import Array, complement, crosses, window_starts
+from ..io import Recording, break_spans, is_break
+from ._windows import Grid, cut_windows
+
+BAD, OUTSIDE, CONFLICT = "bad span or join", "outside the recording", "two labels"
+
+
+def make_grid(recording: Recording, sfreq: float, size: int, step: int) -> Grid:
+    """Return the recording's length at a rate, with the windows' size and step."""
+    return Grid(sfreq, int(recording.duration * sfreq + 1e-3), size, step)
+
+
+def tile(recording: Recording, grid: Grid) -> Array:
+    """Return the starts of windows that fill all the time between breaks."""
+    breaks = break_spans(recording.annotations, grid.sfreq).clip(0, grid.n_times)
+    starts = [
+        np.array(window_starts(start, stop, grid.size, grid.step), int)
+        for start, stop in complement(breaks, grid.n_times)
+    ]
+    return np.concatenate([np.empty(0, int), *starts])
+
+
+def plan_whole(recording: Recording, grid: Grid, label: object) -> pd.DataFrame:
+    """Plan the windows of a recording that has one label throughout.
+
+    A plan has a row a window: ``start``, ``label``, ``event``, and the ``reason`` for
+    which it is dropped, if it is.
+    """
+    starts = tile(recording, grid)
+    n_lost = max(0, (grid.n_times - grid.size) // grid.step + 1 - len(starts))
+    plan = {
+        "start": np.append(starts, np.full(n_lost, -1)),
+        "label": label,
+        "event": 0,
+        "reason": [""] * len(starts) + [BAD] * n_lost,
+    }
+    return pd.DataFrame(plan)
+
+
+def plan_events(
+    recording: Recording,
+    grid: Grid,
+    label_of: Mapping[str, str],
+    background: str | None,
+) -> pd.DataFrame:
+    """Plan the windows of a recording's lasting annotations."""
+    notes = recording.annotations
+    plan = cut_windows(notes, grid, label_of, background)
+    plan = plan.rename(columns={"group": "event"}).assign(reason="")
+    if not is_break(notes).any():
+        return plan
+    unbroken = cut_windows(notes[~is_break(notes)], grid, label_of, background)
+    counts = unbroken["label"].value_counts()
+    lost = counts.sub(plan["label"].value_counts(), fill_value=0).clip(0).astype(int)
+    dropped = {"start": -1, "label": lost.index.repeat(lost), "event": -1}
+    return pd.concat(
+        [plan, pd.DataFrame(dropped).assign(reason=BAD)], ignore_index=True
+    )
+
+
+def plan_markers(
+    recording: Recording,
+    grid: Grid,
+    markers: pd.DataFrame,
+    label_of: Mapping[str, str],
+    tmin: float,
+) -> pd.DataFrame:
+    """Plan an epoch at each chosen marker. It keeps the marker's further columns."""
+    markers = markers[markers["text"].isin(list(label_of))]
+    onsets = np.rint(markers["onset"].to_numpy() * grid.sfreq).astype(int)
+    plan = markers.drop(columns=["onset", "duration"]).rename(
+        columns={"text": "marker"}
+    )
+    plan = plan.assign(
+        start=onsets + round(tmin * grid.sfreq), label=markers["text"].map(label_of)
+    ).drop_duplicates(["start", "label"], ignore_index=True)
+    starts = plan["start"].to_numpy()
+    stops, reasons = starts + grid.size, np.full(len(plan), "", object)
+    reasons[plan["start"].duplicated(keep=False)] = CONFLICT
+    breaks = break_spans(recording.annotations, grid.sfreq)
+    reasons[crosses(starts, stops, breaks)] = BAD
+    reasons[(starts < 0) | (stops > grid.n_times)] = OUTSIDE
+    return plan.assign(event=np.arange(len(plan)), reason=reasons)

@@ -1,0 +1,98 @@
+"""The results of a study, which the report and the commands only show."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from ..design import TIME_UNITS, Design
+from ..effects import effects_of, summarize_effects
+from ..evaluation import HeldOut, Score
+from ..events import Detections, score_detections
+from ..table import FeatureTable
+from . import _words
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """All that a `Study` has found. That class describes the attributes."""
+
+    table: FeatureTable
+    decoder: Any
+    ranking: pd.DataFrame
+    held_out: HeldOut | None = None
+    score: Score | None = None
+    scores: dict[str, Score] = field(default_factory=dict)
+    subject_score: Score | None = None
+    covariate_score: Score | None = None
+    stability: float = float("nan")
+    background: Any = None
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} | {self.verdict()}>"
+
+    @property
+    def design(self) -> Design:
+        """The target, the covariates and the independent units."""
+        return self.table.design
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """Every feature's signed effect and corrected p, as from `find_effects`."""
+        return effects_of(self.table)
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """The significant effects in a few sentences, or why there are none."""
+        return summarize_effects(self.effects)
+
+    @property
+    def predictions(self) -> pd.DataFrame | None:
+        """Each epoch's metadata, ``unit``, and ``true`` and ``predicted`` target.
+
+        An epoch has a row for each ``repeat`` of the folds, and its number as index.
+        Classes also get a ``probability_<class>`` each. All come from models that
+        never saw the epoch's unit.
+        """
+        return None if self.held_out is None else self.held_out.to_frame()
+
+    @property
+    def confusion(self) -> pd.DataFrame | None:
+        """The held-out predictions, counted by true (rows) and predicted class."""
+        return None if self.held_out is None else self.held_out.confusion()
+
+    @cached_property
+    def detections(self) -> Detections | None:
+        """The events in the held-out predictions, if there is a background class."""
+        if self.background is None or self.held_out is None:
+            return None
+        windows, probabilities = self.held_out.along_recordings()
+        several = windows["source"].nunique() > 1 and self.design.unit not in TIME_UNITS
+        groups = windows["unit"] if several else None
+        return score_detections(windows, probabilities, self.background, groups=groups)
+
+    @property
+    def n_selected(self) -> int:
+        """The number of features that the decoder uses."""
+        return int(self.ranking["selected"].sum())
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether the data came from the simulator."""
+        return str(self.table.extractor.info_["description"]).startswith("Simulated")
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader must know before trusting the results."""
+        return list(_words.cautions(self))
+
+    def verdict(self) -> str:
+        """Say how the selected features do on held-out data, and what was kept whole.
+
+        Returns
+        -------
+        text : str
+            A few sentences.
+        """
+        return " ".join(_words.verdict(self))

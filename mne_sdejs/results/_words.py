@@ -1,0 +1,102 @@
+"""A study's score and cautions in words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..design import plural
+from ..events import Detections
+
+if TYPE_CHECKING:
+    from ._results import Results
+
+_MOST_COPIES_NAMED = 12
+# With fewer units, even a perfect score is within the reach of luck.
+_FEWEST_UNITS = 6
+_CONFOUNDED = 0.5
+
+
+def verdict(study: "Results") -> Iterator[str]:
+    """Yield the sentences on the held-out score."""
+    design, score = study.design, study.score
+    if score is None:
+        yield f"No held-out score. {design.obstacle}"
+        yield f"The ranking may reflect any difference between {plural(design.unit)}."
+        return
+    yield (
+        f"Held-out {score.title} with {study.n_selected} features, split by "
+        f"{design.unit}: {score}."
+    )
+    if score.metric != "accuracy" and "accuracy" in study.scores:
+        yield f"Accuracy: {study.scores['accuracy'].value:.1%}."
+    if score.metric == "r2":
+        yield f"Mean absolute error: {study.scores['mean_absolute_error']}."
+    if (subjects := study.subject_score) is not None:
+        if subjects.metric == "paired_accuracy":
+            yield f"Subjects whose conditions come out the right way round: {subjects}."
+        else:
+            yield f"By subject: {subjects}."
+    if study.covariate_score is not None:
+        names = ", ".join(map(str, design.covariates))
+        yield f"Adjusted for {names}. With no EEG, that scores {study.covariate_score}."
+    if study.detections is not None:
+        yield describe_detections(study.detections)
+    n_units = design.units.max() + 1
+    yield f"Each of {n_units:,} {plural(design.unit)} was kept whole: {design.reason}."
+    if design.independent_unit != design.unit:
+        yield (
+            f"The interval is over {design.independent.max() + 1:,} events, and holds "
+            f"for these {plural(design.unit)} alone."
+        )
+
+
+def describe_detections(detections: Detections) -> str:
+    """Say how well events were found."""
+    found = detections.score
+    latency = f", median latency {found.latency:.1f} s" if found.n_detected else ""
+    return (
+        f"As events: {found.n_detected} of {found.n_events} found (sensitivity "
+        f"{found.sensitivity:.0%}), {found.false_alarms_per_hour:.2g} false alarms an "
+        f"hour ({found.n_false_alarms} in {found.duration / 3600:.2g} h){latency}; "
+        f"{detections.background_marked:.1%} of the background is marked."
+    )
+
+
+def cautions(study: "Results") -> Iterator[str]:
+    """Yield what a reader must know before trusting the results."""
+    design = study.design
+    if study.is_simulated:
+        yield "These data are simulated. They show nothing about real EEG."
+    if study.score is not None:
+        yield from _of_the_score(study)
+    elif len(design.classes) > 2 and design.classes.dtype.kind in "iu":
+        yield f"If {design.target!r} is a quantity, set its kind to 'continuous'."
+    for name, share in design.confounding.items():
+        if share > _CONFOUNDED:
+            yield (
+                f"The covariate {name!r} can hardly be told apart from the target: it "
+                f"explains {share:.0%} of it. Adjusting for it hides real effects too."
+            )
+    if copies := design.copies:
+        named = "; ".join(" = ".join(each) for each in copies[:_MOST_COPIES_NAMED])
+        rest = len(copies) - _MOST_COPIES_NAMED
+        more = f"; and {rest:,} more" if rest > 0 else ""
+        yield f"These hold copies of the same signal, never split apart: {named}{more}."
+    yield from study.table.notes
+
+
+def _of_the_score(study: "Results") -> Iterator[str]:
+    design = study.design
+    assert study.score is not None
+    if not study.score.beats_chance:
+        yield (
+            "The interval reaches chance: these data do not show that the features "
+            "predict the target. Noise gets a ranking too."
+        )
+        if (n_units := design.independent.max() + 1) < _FEWEST_UNITS:
+            units = plural(design.independent_unit)
+            yield f"{n_units} {units} are too few for any score to rule out luck."
+    if design.unit != "subject":
+        yield (
+            f"Unless each {design.unit} is another person, the score says nothing of "
+            "new people."
+        )
