@@ -10,15 +10,15 @@ from .._utils import Array, blocks
 from ..design import Contrast, members
 from ._observations import Observations, basis
 
-# What is left of a column below this share of its size is rounding error.
+# A residual below this share of its column's norm is rounding error.
 _ROUNDING = 1e-10
 
 
 class Estimates(NamedTuple):
-    """A value a feature, NaN if it cannot be tested.
+    """One value for each feature, or NaN if the feature cannot be tested.
 
-    ``residuals`` (n_features, n_units) is what the nuisance leaves of the values, with
-    length 1, and 0 where undefined. ``sizes`` are the lengths that they had.
+    ``residuals`` (n_features, n_units) come from regressing on the nuisance. They are
+    divided by their norms, which are in ``sizes``, and are 0 where undefined.
     """
 
     slope: Array
@@ -38,16 +38,16 @@ class Estimates(NamedTuple):
 
 
 def estimate(observed: Observations, contrast: Contrast) -> Estimates:
-    """Fit each feature by least squares on the units that define it, with HC2 errors.
+    """Fit each feature by least squares, with HC2 errors (MacKinnon and White, 1985).
 
-    Without covariates this is the paired t test, or Welch's.
+    Without covariates this is the paired t test, or the test of Welch (1947).
     """
     n_units, n_features = observed.values.shape
     numbers = np.full((4, n_features), np.nan)
     residuals, sizes = np.zeros((n_features, n_units), np.float32), np.zeros(n_features)
     regressor = observed.regressor
     is_quantity = contrast.lower is None and not contrast.paired.any()
-    # Units of a kind share a variance: each class, or the paired ones.
+    # Each class has its own variance, and so have the paired units.
     kinds = np.where(contrast.paired, 2, regressor if contrast.lower else 0)
     for rows, columns in _patterns(np.isfinite(observed.values)):
         known = basis(observed.nuisance[rows])
@@ -77,7 +77,7 @@ def standardised(found: Estimates, contrast: Contrast, alpha: float) -> Array:
     if contrast.lower is None and contrast.paired.any():
         reach = stdtrit(found.df, 1 - alpha / 2) * found.error
         return np.clip(found.slope + sides * reach, -1, 1)
-    # The normal approximation to the noncentral t distribution.
+    # A normal approximation to the noncentral t (Abramowitz and Stegun, 26.7.10).
     t, df = found.t, found.df
     reach = ndtri(1 - alpha / 2) * np.sqrt(1 + t**2 / (2 * df))
     shifts = t * (1 - np.abs(sides) / (4 * df)) + sides * reach
@@ -96,7 +96,7 @@ def _fit(rest: Array, x: Array, known: Array, kinds: Array, n_free: int) -> Arra
     groups = [kinds == kind for kind in np.unique(kinds)]
     shares = (np.array(groups) * weights) @ squares
     variance = shares.sum(axis=0)
-    # Satterthwaite's degrees of freedom.
+    # The degrees of freedom of Satterthwaite (1946).
     freedom = np.sum(groups, axis=1, keepdims=True) - 1
     df = np.minimum(1 / ((shares / variance) ** 2 / freedom).sum(axis=0), n_free)
     return np.array([slope, variance**0.5, (squares.sum(axis=0) / n_free) ** 0.5, df])
@@ -115,7 +115,7 @@ def _lengths(columns: Array) -> Array:
 
 
 def _patterns(defined: Array) -> Iterator[tuple[Array, Array]]:
-    """Yield the rows and columns of each set of columns that the same rows define."""
+    """Group the columns by their missing values, and yield (rows, columns) of each."""
     whole = defined.all(axis=0)
     yield np.arange(len(defined)), np.flatnonzero(whole)
     broken = np.flatnonzero(~whole & defined.any(axis=0))

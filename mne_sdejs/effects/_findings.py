@@ -106,7 +106,7 @@ def _significant(effects: pd.DataFrame, contrast: str) -> pd.DataFrame:
 def _leaks(nodes: pd.DataFrame, spectra: pd.DataFrame) -> pd.Index:
     """Find wavelet nodes whose effect the spectrum does not show in their band.
 
-    Short filters let other frequencies in, so such a node says nothing of its own.
+    Wavelet filters are short, so such an effect has leaked in from another band.
     """
     keys = ["channel", "fmin", "fmax", "effect"]
     pairs = nodes[keys].reset_index()

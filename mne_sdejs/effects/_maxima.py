@@ -1,4 +1,4 @@
-"""Family-wise p-values from the largest statistic of each relabelling."""
+"""Family-wise p-values by the step-down max-t test (Westfall and Young, 1993)."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -37,12 +37,10 @@ def family_wise_p(
 ) -> Array:
     """Return step-down p-values, NaN where ``t`` is.
 
-    ``draws`` yields batches of regressors, the true one first. With ``known``, a basis
-    of the nuisance, the statistic is the robust t. With None it is the plain product,
-    which for sign flips of residuals of one length is in the order of t.
-
-    With a ``gain``, the draws only simulate a null: ``t`` itself is compared with their
-    statistics times that.
+    ``draws`` yields batches of permuted regressors, the true one first. The statistic
+    is the robust t if ``known``, a basis of the nuisance, is given. Otherwise it is the
+    dot product, which ranks sign flips as t does. If ``gain`` is given, we multiply the
+    permuted statistics by it and compare them with ``t`` itself.
     """
     steps = list(_steps(t, tiers.numbers))
     parts = [residuals[step] for step in steps]
@@ -63,7 +61,7 @@ def family_wise_p(
 
 
 def _steps(t: Array, tiers: Array) -> Iterator[Array]:
-    """Cut each tier into sets of features of much the same strength."""
+    """Sort each tier's features by their absolute t, and cut them into steps."""
     for tier in np.unique(tiers):
         columns = np.flatnonzero((tiers == tier) & np.isfinite(t))
         columns = columns[np.argsort(np.abs(t[columns]))]
@@ -101,11 +99,11 @@ def _statistics(residuals: Array, x: Array, *variance_terms: Array) -> Array:
 def _step_down(
     observed: Array, maxima: Array, steps: list[Array], tiers: Tiers
 ) -> Array:
-    """Compare each feature with the maxima over all that are no stronger than it."""
+    """Compare each feature with the permuted maxima of itself and all weaker ones."""
     scores = observed * (1 - _TIE)
     step_tiers = tiers.numbers[[step[0] for step in steps]]
     for tier in np.unique(step_tiers):
-        # Maxima have a tail near exp(-score), so the logarithm weights each tier.
+        # Scaled maxima have a tail near exp(-score), so adding log(share) weights them.
         rows, columns = step_tiers == tier, tiers.numbers == tier
         middle, high = np.quantile(maxima[rows].max(axis=0), [0.5, 0.95])
         scale = max(high - middle, _TIE * high, 1e-12) / 2.6

@@ -16,8 +16,8 @@ _PATTERNS = {
     r"(wp|dwt)\d+_log_energy": NARROW_POWER,
     r"mean_amplitude": AMPLITUDE,
 }
-# The few features that papers print would drown among the thousands of others, so
-# each tier has its own share of the error rate.
+# Each tier has its own share of the error rate, so that thousands of other features
+# do not hide the few that papers print (weighted tests: Holm, 1979).
 _TIERS = {BAND_POWER: 0, AMPLITUDE: 1, SPECTRUM: 2, NARROW_POWER: 2, RELATIVE_POWER: 2}
 _SHARES, _ONGOING_SHARE = (5.0, 5.0, 3.0, 2.0), 0.5
 _LONGEST_RESPONSE = 1.6

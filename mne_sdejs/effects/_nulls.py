@@ -1,4 +1,4 @@
-"""The ways to draw data with no effect. A feature must stand out in all that apply."""
+"""Null distributions (Winkler et al., 2014). A feature must pass all that apply."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ from ..design import Rearrangements
 from ._estimates import Estimates
 from ._maxima import Tiers, batch_size, family_wise_p
 
-# Below this share of carrying units, one group is under 40% of all.
+# If the effective sample is a smaller share than this, a group has under 40% of all.
 _BALANCED = 6 / 7
-# With this many, t has the same tails however the units are spread.
-_MANY_CARRIERS = 200
+# From this effective sample size, unequal spreads do not change the tails of t.
+_LARGE_SAMPLE = 200
 _WIDER = 1.1
 # A predicted variance counts at most this many times as much as the measured one.
 _MOST_WEIGHT = 3
@@ -23,7 +23,7 @@ _MOST_WEIGHT = 3
 
 @dataclass(frozen=True)
 class Nulls:
-    """A contrast's estimates, a basis of its nuisance, and how its units may move."""
+    """A contrast's estimates, a basis of its nuisance, and the allowed permutations."""
 
     found: Estimates
     known: Array
@@ -34,7 +34,7 @@ class Nulls:
 
     @cached_property
     def x(self) -> Array:
-        """What the nuisance leaves of the regressor."""
+        """The regressor's residuals on the nuisance, which Smith's method permutes."""
         return self.moves.values - self.known @ (self.known.T @ self.moves.values)
 
     @property
@@ -56,18 +56,18 @@ class Nulls:
             return {"sign flips of a moderated t": self._moderated(noise)}
         if paired.all():
             return {"sign flips": self._robust(self.moves)}
-        p_values, stands_in = {}, False
-        carriers = np.sum(x**2) ** 2 / np.sum(x**4)
-        balanced = carriers >= min(_BALANCED * len(x), _MANY_CARRIERS)
-        if has_classes and not paired.any() and carriers < _MANY_CARRIERS:
+        p_values, suffices = {}, False
+        n_effective = np.sum(x**2) ** 2 / np.sum(x**4)
+        balanced = n_effective >= min(_BALANCED * len(x), _LARGE_SAMPLE)
+        if has_classes and not paired.any() and n_effective < _LARGE_SAMPLE:
             scales = self._scales()
             if scales is not None:
                 name = "permutations that keep each class's spread"
                 p_values[name] = self._keeping(scales)
-                # With the smaller class narrower, plain permutations are the stricter.
-                stands_in = balanced or scales.max() > 1
-        # They also allow for covariates, and can be exact.
-        if not stands_in or self.exact or self.known.shape[1] > 1:
+                # If the smaller class is narrower, plain permutations are stricter.
+                suffices = balanced or scales.max() > 1
+        # Plain permutations also allow for covariates, and can be exact.
+        if not suffices or self.exact or self.known.shape[1] > 1:
             p_values["permutations"] = self._robust(self.moves)
         if not balanced:
             # Flips are exact for symmetric values, whatever each unit's spread.
@@ -84,11 +84,11 @@ class Nulls:
         return family_wise_p(found.residuals, found.t, self.tiers, draws, self.known)
 
     def _moderated(self, noise: Array) -> Array:
-        """Pull each feature's variance over units towards what its epochs predict.
+        """Shrink each feature's variance towards the value that its epochs predict.
 
-        Among thousands of features, many have a small variance by chance, and their t
-        values would set the threshold. The better the predictions of a tier are, the
-        more they count. No flip changes any of this, so the test stays exact.
+        This is a moderated t (Smyth, 2004). Without it, features with a small variance
+        by chance would set the threshold. A tier with better predictions is shrunk
+        more. Sign flips do not change the shrinkage, so the test stays exact.
         """
         found, tiers = self.found, self.tiers.numbers
         squares, shares = found.sizes**2, np.ones(len(tiers))
@@ -124,10 +124,10 @@ class Nulls:
         return np.where(small, min(typical), 1) if min(typical) < 1 / _WIDER else None
 
     def _keeping(self, scales: Array) -> Array:
-        """Permute the values in units of their class's spread.
+        """Divide the values by their class's spread, permute them, and scale them back.
 
-        The mean of the wider class then has the features' skew. Plain permutations and
-        flips both hide that, and would find effects where there are none.
+        This keeps the skew of the wider class's mean. Plain permutations and sign flips
+        both lose that skew, and would find effects where there are none.
         """
         evened = self.found.residuals / scales.astype(np.float32)
         evened -= evened.mean(axis=1, keepdims=True)

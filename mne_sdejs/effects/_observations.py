@@ -15,7 +15,7 @@ class Observations(NamedTuple):
     """A regression of ``values`` (n_units, n_features) on ``regressor``.
 
     A paired unit holds its own difference or correlation, with a regressor of 1.
-    ``noise`` is each feature's variance that the scatter of epochs accounts for.
+    ``noise`` is the variance of the values that comes from the scatter of epochs.
     """
 
     values: Array
@@ -86,7 +86,7 @@ def _mean(values: Array) -> Array:
 
 
 def _limit_outliers(epochs: Array) -> None:
-    """Bring values inside Tukey's fences, in place.
+    """Clip values to the fences of Tukey (1977), in place.
 
     The fences ignore the labels. A median of each class would be biased where one
     class has fewer epochs and the feature is skewed.
@@ -105,7 +105,7 @@ def _difference(epochs: Array, high: Array) -> tuple[Array, Array | float]:
     """Return the difference of two means, and its variance from the epochs' scatter."""
     if len(epochs) == 2:
         return epochs[high.argmax()] - epochs[high.argmin()], 0.0
-    # From the first value, a constant's means are exactly equal.
+    # Subtracting the first epoch makes a constant feature's difference exactly 0.
     epochs = epochs - np.nan_to_num(epochs[0])
     means = np.array([_mean(epochs[~high]), _mean(epochs[high])])
     scatter = _mean((epochs - means[high.astype(int)]) ** 2)
