@@ -1,99 +1,49 @@
-from . import datasets, viz
-from .cohort import Account, extract_cohort
-from .decoding import SDEJSClassifier, SDEJSRegressor
-from .design import Design, group_correlated_epochs
-from .effects import find_effects, summarize_effects
-from .evaluation import (
-    Score,
-    compare_selectors,
-    selection_frequency,
-    stability_index,
-    summarize_comparison,
-)
-from .events import (
-    Detections,
-    EventRules,
-    EventScore,
-    EventSettings,
-    annotate,
-    find_events,
-    score_detections,
-    score_events,
-    tune_events,
-)
-from .features import FeatureExtractor, list_features
-from .inspection import (
-    band_importance,
-    channel_importance,
-    family_importance,
-    ranking_table,
-    selection_map,
-)
-from .io import read_label_table
-from .model import Model, read_model
-from .prepare import Recipe, make_labeled_epochs
-from .selection import (
-    ChannelSelector,
-    EJSSelector,
-    MRMRSelector,
-    ReliefFSelector,
-    SDEJSSelector,
-    SDEJSSelectorCV,
-    SVMRFESelector,
-    solve_l21,
-)
-from .solver import L21Solution
-from .study import Study, make_report, run_study
-from .table import FeatureTable
-
-__all__ = [
-    "Account",
-    "ChannelSelector",
-    "Design",
-    "Detections",
-    "EJSSelector",
-    "EventRules",
-    "EventScore",
-    "EventSettings",
-    "FeatureExtractor",
-    "FeatureTable",
-    "L21Solution",
-    "MRMRSelector",
-    "Model",
-    "Recipe",
-    "ReliefFSelector",
-    "SDEJSClassifier",
-    "SDEJSRegressor",
-    "SDEJSSelector",
-    "SDEJSSelectorCV",
-    "SVMRFESelector",
-    "Score",
-    "Study",
-    "annotate",
-    "band_importance",
-    "channel_importance",
-    "compare_selectors",
-    "datasets",
-    "extract_cohort",
-    "family_importance",
-    "find_effects",
-    "find_events",
-    "group_correlated_epochs",
-    "list_features",
-    "make_labeled_epochs",
-    "make_report",
-    "ranking_table",
-    "read_label_table",
-    "read_model",
-    "run_study",
-    "score_detections",
-    "score_events",
-    "selection_frequency",
-    "selection_map",
-    "solve_l21",
-    "stability_index",
-    "summarize_comparison",
-    "summarize_effects",
-    "tune_events",
-    "viz",
-]
+from . import datasets as datasets
+from . import viz as viz
+from .cohort import Account as Account
+from .cohort import extract_cohort as extract_cohort
+from .decoding import SDEJSClassifier as SDEJSClassifier
+from .decoding import SDEJSRegressor as SDEJSRegressor
+from .design import Design as Design
+from .design import group_correlated_epochs as group_correlated_epochs
+from .effects import find_effects as find_effects
+from .effects import summarize_effects as summarize_effects
+from .evaluation import Score as Score
+from .evaluation import compare_selectors as compare_selectors
+from .evaluation import selection_frequency as selection_frequency
+from .evaluation import stability_index as stability_index
+from .evaluation import summarize_comparison as summarize_comparison
+from .events import Detections as Detections
+from .events import EventRules as EventRules
+from .events import EventScore as EventScore
+from .events import EventSettings as EventSettings
+from .events import annotate as annotate
+from .events import find_events as find_events
+from .events import score_detections as score_detections
+from .events import score_events as score_events
+from .events import tune_events as tune_events
+from .features import FeatureExtractor as FeatureExtractor
+from .features import list_features as list_features
+from .inspection import band_importance as band_importance
+from .inspection import channel_importance as channel_importance
+from .inspection import family_importance as family_importance
+from .inspection import ranking_table as ranking_table
+from .inspection import selection_map as selection_map
+from .io import read_label_table as read_label_table
+from .model import Model as Model
+from .model import read_model as read_model
+from .prepare import Recipe as Recipe
+from .prepare import make_labeled_epochs as make_labeled_epochs
+from .selection import ChannelSelector as ChannelSelector
+from .selection import EJSSelector as EJSSelector
+from .selection import MRMRSelector as MRMRSelector
+from .selection import ReliefFSelector as ReliefFSelector
+from .selection import SDEJSSelector as SDEJSSelector
+from .selection import SDEJSSelectorCV as SDEJSSelectorCV
+from .selection import SVMRFESelector as SVMRFESelector
+from .selection import solve_l21 as solve_l21
+from .solver import L21Solution as L21Solution
+from .study import Study as Study
+from .study import make_report as make_report
+from .study import run_study as run_study
+from .table import FeatureTable as FeatureTable

@@ -10,30 +10,3 @@ from ._parallel import meanwhile, one_blas_thread, run_tasks
 from ._spans import complement, crosses, merge, runs_of, window_starts, within
 from ._standardise import standardise
 from ._typing import Array
-
-__all__ = [
-    "Array",
-    "aligned_zeros",
-    "as_list",
-    "atomic_path",
-    "blocks",
-    "check_number",
-    "complement",
-    "crosses",
-    "jit",
-    "lead_in",
-    "logger",
-    "meanwhile",
-    "merge",
-    "one_blas_thread",
-    "one_line",
-    "remove_hum",
-    "require_absent",
-    "require_memory",
-    "require_writable",
-    "run_tasks",
-    "runs_of",
-    "standardise",
-    "window_starts",
-    "within",
-]

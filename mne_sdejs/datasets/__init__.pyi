@@ -1,4 +1,2 @@
-from . import bonn
-from ._simulate import simulate_epochs
-
-__all__ = ["bonn", "simulate_epochs"]
+from . import bonn as bonn
+from ._simulate import simulate_epochs as simulate_epochs

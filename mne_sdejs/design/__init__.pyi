@@ -1,42 +1,23 @@
-from ._contrasts import Contrast, plan_contrasts
-from ._correlated import group_correlated_epochs
-from ._design import Design
-from ._epochs import EVENT_NAME, describe_epochs, find_copies
-from ._links import crossed, is_nested
-from ._permutations import Rearrangements, members, permuted_target
-from ._splits import (
-    Split,
-    as_groups,
-    as_splits,
-    make_splits,
-    obstacle_to_splitting,
-    tuning_splits,
-)
-from ._units import TIME_UNITS, plural
-from ._values import find_column, identities, is_continuous
-
-__all__ = [
-    "EVENT_NAME",
-    "TIME_UNITS",
-    "Contrast",
-    "Design",
-    "Rearrangements",
-    "Split",
-    "as_groups",
-    "as_splits",
-    "crossed",
-    "describe_epochs",
-    "find_column",
-    "find_copies",
-    "group_correlated_epochs",
-    "identities",
-    "is_continuous",
-    "is_nested",
-    "make_splits",
-    "members",
-    "obstacle_to_splitting",
-    "permuted_target",
-    "plan_contrasts",
-    "plural",
-    "tuning_splits",
-]
+from ._contrasts import Contrast as Contrast
+from ._contrasts import plan_contrasts as plan_contrasts
+from ._correlated import group_correlated_epochs as group_correlated_epochs
+from ._design import Design as Design
+from ._epochs import EVENT_NAME as EVENT_NAME
+from ._epochs import describe_epochs as describe_epochs
+from ._epochs import find_copies as find_copies
+from ._links import crossed as crossed
+from ._links import is_nested as is_nested
+from ._permutations import Rearrangements as Rearrangements
+from ._permutations import members as members
+from ._permutations import permuted_target as permuted_target
+from ._splits import Split as Split
+from ._splits import as_groups as as_groups
+from ._splits import as_splits as as_splits
+from ._splits import make_splits as make_splits
+from ._splits import obstacle_to_splitting as obstacle_to_splitting
+from ._splits import tuning_splits as tuning_splits
+from ._units import TIME_UNITS as TIME_UNITS
+from ._units import plural as plural
+from ._values import find_column as find_column
+from ._values import identities as identities
+from ._values import is_continuous as is_continuous

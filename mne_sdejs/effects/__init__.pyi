@@ -1,26 +1,13 @@
-from ._find import effects_of, find_effects
-from ._findings import (
-    described_tests,
-    direction,
-    effect_symbol,
-    leading_effect,
-    summarize_effects,
-)
-from ._meanings import meaning
-from ._measures import AMPLITUDE, BAND_POWER, SPECTRUM, band_of, measures
-
-__all__ = [
-    "AMPLITUDE",
-    "BAND_POWER",
-    "SPECTRUM",
-    "band_of",
-    "described_tests",
-    "direction",
-    "effect_symbol",
-    "effects_of",
-    "find_effects",
-    "leading_effect",
-    "meaning",
-    "measures",
-    "summarize_effects",
-]
+from ._find import effects_of as effects_of
+from ._find import find_effects as find_effects
+from ._findings import described_tests as described_tests
+from ._findings import direction as direction
+from ._findings import effect_symbol as effect_symbol
+from ._findings import leading_effect as leading_effect
+from ._findings import summarize_effects as summarize_effects
+from ._meanings import meaning as meaning
+from ._measures import AMPLITUDE as AMPLITUDE
+from ._measures import BAND_POWER as BAND_POWER
+from ._measures import SPECTRUM as SPECTRUM
+from ._measures import band_of as band_of
+from ._measures import measures as measures

@@ -1,23 +1,10 @@
-from ._compare import compare_selectors, selection_frequency
-from ._predictions import (
-    HeldOut,
-    metrics_for,
-    permutation_p,
-    predict_from_covariates,
-    predict_held_out,
-)
-from ._scores import Score
-from ._summary import stability_index, summarize_comparison
-
-__all__ = [
-    "HeldOut",
-    "Score",
-    "compare_selectors",
-    "metrics_for",
-    "permutation_p",
-    "predict_from_covariates",
-    "predict_held_out",
-    "selection_frequency",
-    "stability_index",
-    "summarize_comparison",
-]
+from ._compare import compare_selectors as compare_selectors
+from ._compare import selection_frequency as selection_frequency
+from ._predictions import HeldOut as HeldOut
+from ._predictions import metrics_for as metrics_for
+from ._predictions import permutation_p as permutation_p
+from ._predictions import predict_from_covariates as predict_from_covariates
+from ._predictions import predict_held_out as predict_held_out
+from ._scores import Score as Score
+from ._summary import stability_index as stability_index
+from ._summary import summarize_comparison as summarize_comparison

@@ -1,19 +1,11 @@
-from ._annotate import annotate, as_annotations
-from ._detection import EventSettings, find_events
-from ._detections import Detections, score_detections, tune_events
-from ._scoring import EventRules, EventScore, score_events
-from ._timeline import make_timeline
-
-__all__ = [
-    "Detections",
-    "EventRules",
-    "EventScore",
-    "EventSettings",
-    "annotate",
-    "as_annotations",
-    "find_events",
-    "make_timeline",
-    "score_detections",
-    "score_events",
-    "tune_events",
-]
+from ._annotate import annotate as annotate
+from ._annotate import as_annotations as as_annotations
+from ._detection import EventSettings as EventSettings
+from ._detection import find_events as find_events
+from ._detections import Detections as Detections
+from ._detections import score_detections as score_detections
+from ._detections import tune_events as tune_events
+from ._scoring import EventRules as EventRules
+from ._scoring import EventScore as EventScore
+from ._scoring import score_events as score_events
+from ._timeline import make_timeline as make_timeline

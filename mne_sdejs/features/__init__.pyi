@@ -1,27 +1,16 @@
-from ._bank import Bank, Measured
-from ._catalogue import FAMILIES, list_features
-from ._extractor import FeatureExtractor
-from ._names import Description
-from ._settings import EEG_BANDS, holds_mains, mains_frequencies
-from ._source import AnonymousEstimator
-from ._undefined import fill_undefined, goes_with_target, typical_values, warn_of_faults
-from .families.spatial import covariance_bands, tone_frequencies
-
-__all__ = [
-    "EEG_BANDS",
-    "FAMILIES",
-    "AnonymousEstimator",
-    "Bank",
-    "Description",
-    "FeatureExtractor",
-    "Measured",
-    "covariance_bands",
-    "fill_undefined",
-    "goes_with_target",
-    "holds_mains",
-    "list_features",
-    "mains_frequencies",
-    "tone_frequencies",
-    "typical_values",
-    "warn_of_faults",
-]
+from ._bank import Bank as Bank
+from ._bank import Measured as Measured
+from ._catalogue import FAMILIES as FAMILIES
+from ._catalogue import list_features as list_features
+from ._extractor import FeatureExtractor as FeatureExtractor
+from ._names import Description as Description
+from ._settings import EEG_BANDS as EEG_BANDS
+from ._settings import holds_mains as holds_mains
+from ._settings import mains_frequencies as mains_frequencies
+from ._source import AnonymousEstimator as AnonymousEstimator
+from ._undefined import fill_undefined as fill_undefined
+from ._undefined import goes_with_target as goes_with_target
+from ._undefined import typical_values as typical_values
+from ._undefined import warn_of_faults as warn_of_faults
+from .families.spatial import covariance_bands as covariance_bands
+from .families.spatial import tone_frequencies as tone_frequencies

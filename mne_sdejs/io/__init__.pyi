@@ -1,66 +1,34 @@
-from ._annotations import (
-    break_spans,
-    find_breaks,
-    is_break,
-    label_mapping,
-    lasting_events,
-    read_annotations,
-)
-from ._channels import (
-    BRAIN,
-    ELECTRODES,
-    Position,
-    follow_the_standard,
-    is_ear,
-    standard_position,
-)
-from ._find import companions
-from ._listing import Entry, list_recordings
-from ._markers import list_markers, match_labels, read_markers
-from ._open import UNNAMED, open_recording, release, reopen
-from ._recording import Recording, Signal, annotation_table, passband_of
-from ._text import MISSING, MISSING_NUMBER, heading_key
-from .labels._onsets import attach_labels
-from .labels._table import (
-    SUBJECT_COLUMNS,
-    labels_whole_files,
-    read_label_table,
-    subject_column,
-)
-
-__all__ = [
-    "BRAIN",
-    "ELECTRODES",
-    "MISSING",
-    "MISSING_NUMBER",
-    "SUBJECT_COLUMNS",
-    "UNNAMED",
-    "Entry",
-    "Position",
-    "Recording",
-    "Signal",
-    "annotation_table",
-    "attach_labels",
-    "break_spans",
-    "companions",
-    "find_breaks",
-    "follow_the_standard",
-    "heading_key",
-    "is_break",
-    "is_ear",
-    "label_mapping",
-    "labels_whole_files",
-    "lasting_events",
-    "list_markers",
-    "list_recordings",
-    "match_labels",
-    "open_recording",
-    "passband_of",
-    "read_annotations",
-    "read_label_table",
-    "read_markers",
-    "release",
-    "reopen",
-    "standard_position",
-    "subject_column",
-]
+from ._annotations import break_spans as break_spans
+from ._annotations import find_breaks as find_breaks
+from ._annotations import is_break as is_break
+from ._annotations import label_mapping as label_mapping
+from ._annotations import lasting_events as lasting_events
+from ._annotations import read_annotations as read_annotations
+from ._channels import BRAIN as BRAIN
+from ._channels import ELECTRODES as ELECTRODES
+from ._channels import Position as Position
+from ._channels import follow_the_standard as follow_the_standard
+from ._channels import is_ear as is_ear
+from ._channels import standard_position as standard_position
+from ._find import companions as companions
+from ._listing import Entry as Entry
+from ._listing import list_recordings as list_recordings
+from ._markers import list_markers as list_markers
+from ._markers import match_labels as match_labels
+from ._markers import read_markers as read_markers
+from ._open import UNNAMED as UNNAMED
+from ._open import open_recording as open_recording
+from ._open import release as release
+from ._open import reopen as reopen
+from ._recording import Recording as Recording
+from ._recording import Signal as Signal
+from ._recording import annotation_table as annotation_table
+from ._recording import passband_of as passband_of
+from ._text import MISSING as MISSING
+from ._text import MISSING_NUMBER as MISSING_NUMBER
+from ._text import heading_key as heading_key
+from .labels._onsets import attach_labels as attach_labels
+from .labels._table import SUBJECT_COLUMNS as SUBJECT_COLUMNS
+from .labels._table import labels_whole_files as labels_whole_files
+from .labels._table import read_label_table as read_label_table
+from .labels._table import subject_column as subject_column

@@ -1,3 +1,2 @@
-from ._model import Model, read_model
-
-__all__ = ["Model", "read_model"]
+from ._model import Model as Model
+from ._model import read_model as read_model

@@ -1,48 +1,23 @@
-from ._base import RankingSelector
-from ._channels import ChannelSelector
-from ._columns import one_hot, outlier_limits
-from ._cv import SDEJSSelectorCV
-from ._kin import find_kin, promise
-from ._layer import solve_l21
-from ._narrowing import best_first, ranks_of
-from ._scoring import (
-    DEFAULT_COUNTS,
-    balanced_accuracy,
-    check_counts,
-    default_classifier,
-    last_step,
-    score_heads,
-    score_rankings,
-)
-from ._sdejs import SDEJSSelector
-from ._target import check_target
-from .baselines._ejs import EJSSelector
-from .baselines._mrmr import MRMRSelector
-from .baselines._relief import ReliefFSelector
-from .baselines._svm_rfe import SVMRFESelector
-
-__all__ = [
-    "DEFAULT_COUNTS",
-    "ChannelSelector",
-    "EJSSelector",
-    "MRMRSelector",
-    "RankingSelector",
-    "ReliefFSelector",
-    "SDEJSSelector",
-    "SDEJSSelectorCV",
-    "SVMRFESelector",
-    "balanced_accuracy",
-    "best_first",
-    "check_counts",
-    "check_target",
-    "default_classifier",
-    "find_kin",
-    "last_step",
-    "one_hot",
-    "outlier_limits",
-    "promise",
-    "ranks_of",
-    "score_heads",
-    "score_rankings",
-    "solve_l21",
-]
+from ._base import RankingSelector as RankingSelector
+from ._channels import ChannelSelector as ChannelSelector
+from ._columns import one_hot as one_hot
+from ._columns import outlier_limits as outlier_limits
+from ._cv import SDEJSSelectorCV as SDEJSSelectorCV
+from ._kin import find_kin as find_kin
+from ._kin import promise as promise
+from ._layer import solve_l21 as solve_l21
+from ._narrowing import best_first as best_first
+from ._narrowing import ranks_of as ranks_of
+from ._scoring import DEFAULT_COUNTS as DEFAULT_COUNTS
+from ._scoring import balanced_accuracy as balanced_accuracy
+from ._scoring import check_counts as check_counts
+from ._scoring import default_classifier as default_classifier
+from ._scoring import last_step as last_step
+from ._scoring import score_heads as score_heads
+from ._scoring import score_rankings as score_rankings
+from ._sdejs import SDEJSSelector as SDEJSSelector
+from ._target import check_target as check_target
+from .baselines._ejs import EJSSelector as EJSSelector
+from .baselines._mrmr import MRMRSelector as MRMRSelector
+from .baselines._relief import ReliefFSelector as ReliefFSelector
+from .baselines._svm_rfe import SVMRFESelector as SVMRFESelector

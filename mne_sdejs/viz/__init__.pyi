@@ -1,39 +1,21 @@
-from ._comparison import plot_accuracy, plot_sensitivity, plot_stability
-from ._detections import plot_detections
-from ._effects import (
-    heads_size,
-    map_size,
-    plot_band_effects,
-    plot_frequency_effects,
-    plot_time_effects,
-)
-from ._features import plot_distributions, plot_layers, plot_ranking
-from ._importance import plot_channel_bands, plot_importance, plot_topomap
-from ._predictions import plot_predictions
-from ._protocol import save_protocol
-from ._sensors import fits_on_head
-from ._values import plot_feature, plot_spectra, plot_time_courses
-
-__all__ = [
-    "fits_on_head",
-    "heads_size",
-    "map_size",
-    "plot_accuracy",
-    "plot_band_effects",
-    "plot_channel_bands",
-    "plot_detections",
-    "plot_distributions",
-    "plot_feature",
-    "plot_frequency_effects",
-    "plot_importance",
-    "plot_layers",
-    "plot_predictions",
-    "plot_ranking",
-    "plot_sensitivity",
-    "plot_spectra",
-    "plot_stability",
-    "plot_time_courses",
-    "plot_time_effects",
-    "plot_topomap",
-    "save_protocol",
-]
+from ._comparison import plot_accuracy as plot_accuracy
+from ._comparison import plot_sensitivity as plot_sensitivity
+from ._comparison import plot_stability as plot_stability
+from ._detections import plot_detections as plot_detections
+from ._effects import heads_size as heads_size
+from ._effects import map_size as map_size
+from ._effects import plot_band_effects as plot_band_effects
+from ._effects import plot_frequency_effects as plot_frequency_effects
+from ._effects import plot_time_effects as plot_time_effects
+from ._features import plot_distributions as plot_distributions
+from ._features import plot_layers as plot_layers
+from ._features import plot_ranking as plot_ranking
+from ._importance import plot_channel_bands as plot_channel_bands
+from ._importance import plot_importance as plot_importance
+from ._importance import plot_topomap as plot_topomap
+from ._predictions import plot_predictions as plot_predictions
+from ._protocol import save_protocol as save_protocol
+from ._sensors import fits_on_head as fits_on_head
+from ._values import plot_feature as plot_feature
+from ._values import plot_spectra as plot_spectra
+from ._values import plot_time_courses as plot_time_courses
