@@ -1,4 +1,4 @@
-"""Tell from a channel's label what it measures, where, and against what."""
+"""Find a channel's standard name, type, position and reference from its label."""
 
 import re
 from collections import Counter
@@ -29,7 +29,7 @@ _REFERENCES = _EARS | {
 }
 _UNPLACED = {name.lower(): name for name in ("T1", "T2", "Sp1", "Sp2", "Cb1", "Cb2")}
 _PREFIX = re.compile(r"(eeg|seeg|ecog|dbs|pol)[ _:-]+(?=\S)", re.IGNORECASE)
-# What the labels of other signals hold: as any part, or as a word, perhaps numbered.
+# Patterns in the labels of other signals, and whole words, which may be numbered.
 _PARTS = {
     "eog": r"eog|^[lr]oc\b|^e[12]-[am][12]$",
     "ecg": r"ecg|ekg|\bheart",
@@ -45,7 +45,7 @@ _WORDS = {
     "misc": "ppg gsr eda ibi dc aux exg erg misc bio position body light sound mic vns "
     "bursts suppr cq ear mastoid acc[xyz]? counter timestamps? interpolated",
 }
-# With this many electrodes of the 10-05 system, a stranger is no scalp electrode.
+# Beside this many electrodes of the 10-05 system, an unknown name is not EEG.
 _FULL_CAP = 8
 
 
@@ -62,7 +62,7 @@ class Identity:
 @cache
 def channel_key(label: str) -> str:
     """Return what all spellings of a channel share, such as T7 and EEG T3-REF."""
-    return _plain(_split_label(label)[0])
+    return _normalise(_split_label(label)[0])
 
 
 def identify(
@@ -81,9 +81,9 @@ def identify(
         labels, kinds, placed, keys, split, strict=True
     ):
         if kind == "eeg":
-            is_vouched = is_placed or label.lower().startswith("eeg")
-            is_stranger = not is_vouched and (is_cap or n_prefixed > 1)
-            kind = _kind(label, key, set(uses), is_stranger)
+            is_stated_eeg = is_placed or label.lower().startswith("eeg")
+            is_unknown = not is_stated_eeg and (is_cap or n_prefixed > 1)
+            kind = _kind(label, key, set(uses), is_unknown)
         if kind not in BRAIN or uses[key] > 1:
             name, reference = label, ""
         found.append(Identity(name, key if uses[key] == 1 else label, kind, reference))
@@ -91,7 +91,7 @@ def identify(
 
 
 def follow_the_standard(names: Sequence[str]) -> bool:
-    """Tell the 10-05 system from others, in which A1 or C3 is just a number."""
+    """Tell whether most names are of the 10-05 system. In others, C3 has no place."""
     standard = [n for n in names if _is_standard(channel_key(n)) and not is_ear(n)]
     return 2 * len(standard) >= len(names)
 
@@ -111,7 +111,7 @@ def standard_position(name: str, montage: str | None = None) -> Position | None:
     return tuple(np.mean([places[end] for end in ends], axis=0).tolist())
 
 
-def _kind(label: str, key: str, keys: set[str], is_stranger: bool) -> str:
+def _kind(label: str, key: str, keys: set[str], is_unknown: bool) -> str:
     if is_ear(key):
         # In a series A1, A2, A3 and so on, these are electrodes like the others.
         return "eeg" if f"{key[0]}3" in keys else "misc"
@@ -119,26 +119,26 @@ def _kind(label: str, key: str, keys: set[str], is_stranger: bool) -> str:
         return "eeg"
     if prefix := re.match(r"(seeg|ecog|dbs)\b", label.lower()):
         return prefix[1]
-    words = _bare(label).lower().replace("_", " ").removesuffix("-ref")
+    words = _without_prefix(label).lower().replace("_", " ").removesuffix("-ref")
     for kind in "eog", "ecg", "emg", "resp", "stim", "misc":
         either = "|".join(_WORDS.get(kind, kind).split())
         if re.search(rf"{_PARTS.get(kind, '(?!)')}|\b({either})\d*\b", words):
             return kind
     if key in ("e1", "e2") and "e3" not in keys and any(map(_is_standard, keys)):
         return "eog"
-    return "misc" if is_stranger else "eeg"
+    return "misc" if is_unknown else "eeg"
 
 
 def _is_standard(key: str) -> bool:
     return all(part in _spellings() for part in key.split("-")[:2])
 
 
-def _plain(name: str) -> str:
-    parts = _bare(name).casefold().split("-")
+def _normalise(name: str) -> str:
+    parts = _without_prefix(name).casefold().split("-")
     return "-".join(_NEW_NAMES.get(part, part) for part in parts)
 
 
-def _bare(label: str) -> str:
+def _without_prefix(label: str) -> str:
     prefix = _PREFIX.match(label)
     return label[prefix.end() if prefix else 0 :].strip(". ") or label
 
@@ -146,7 +146,7 @@ def _bare(label: str) -> str:
 @cache
 def _split_label(label: str) -> tuple[str, str]:
     """Return the standard name and the reference. An unknown name stays as it is."""
-    first, *rest = re.split(r"\s*[-:_/]\s*", _bare(label).casefold())
+    first, *rest = re.split(r"\s*[-:_/]\s*", _without_prefix(label).casefold())
     if first not in _spellings():
         return label, ""
     name, second = _spellings()[first], re.sub(r"\W", "", "".join(rest))
@@ -178,4 +178,4 @@ def _positions(name: str | None) -> dict[str, np.ndarray]:
     to_head = mne.channels.compute_native_head_t(montage, verbose="error")
     places = montage.get_positions()["ch_pos"]
     moved = mne.transforms.apply_trans(to_head, np.array(list(places.values())))
-    return dict(zip(map(_plain, places), moved, strict=True))
+    return dict(zip(map(_normalise, places), moved, strict=True))

@@ -1,4 +1,4 @@
-"""A recording's markers: its annotations, and the pulses on its status channel."""
+"""A recording's markers: its annotations, and the pulses on its trigger channels."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ _MOST_LISTED = 40
 
 
 def read_markers(recording: Recording, pulses: bool = True) -> pd.DataFrame:
-    """Return the annotations that are no breaks, with the status channel's events."""
+    """Return the annotations, except breaks, and the trigger channels' events."""
     markers = recording.annotations[~is_break(recording.annotations)]
     lines = [s for s in recording.signals if s.kind == "stim"]
     lines = [s for s in lines if s.label.lower() in _SUMS][:1] or lines
@@ -29,7 +29,7 @@ def read_markers(recording: Recording, pulses: bool = True) -> pd.DataFrame:
         prefix = f"{line.label}/" if len(lines) > 1 else ""
         texts = pd.Series([f"{prefix}{code}" for code in codes], dtype=object)
         columns = {"onset": samples / line.sfreq, "duration": 0.0, "text": texts}
-        # Some readers give each event both ways.
+        # Some readers give each event as a pulse and also as an annotation.
         is_new = ~np.isin(samples, np.rint(markers["onset"] * line.sfreq))
         found.append(pd.DataFrame(columns)[is_new])
     return pd.concat(found).sort_values("onset", kind="stable", ignore_index=True)
@@ -57,7 +57,7 @@ def match_labels(label_of: Mapping[str, str], texts: Iterable[str]) -> dict[str,
 
 
 def _read_pulses(raw: Any, line: Signal) -> tuple[np.ndarray, np.ndarray]:
-    """Return where the line takes a new value that is not its idle one."""
+    """Return the samples at which a pulse starts, and the pulses' codes."""
     samples, codes, previous = [], [], None
     for start in range(0, raw.n_times, _BLOCK_SAMPLES):
         stop = min(start + _BLOCK_SAMPLES, raw.n_times)

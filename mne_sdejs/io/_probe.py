@@ -1,4 +1,4 @@
-"""Measure on a few seconds what no header says: size, flatness and reference."""
+"""Measure each signal's amplitude, and the reference, on a few seconds of data."""
 
 import numpy as np
 
@@ -7,12 +7,12 @@ from ._channels import is_ear
 from ._recording import Recording, Signal
 
 _N_PIECES = 9
-# No electrode swings by this many volts, so such numbers are microvolts.
+# EEG is never this large in volts, so larger numbers are in microvolts.
 _MOST_VOLTS = 0.05
 
 
 def probe(recording: Recording) -> None:
-    """Fill in each signal's typical size and step, and what the electrodes share."""
+    """Fill in each signal's `size` and `step`, and the signs of the reference."""
     for sfreq in recording.data:
         signals = [s for s in recording.signals if s.sfreq == sfreq]
         pieces = _read_pieces(recording, sfreq)
@@ -20,15 +20,15 @@ def probe(recording: Recording) -> None:
             raise ValueError("Complex signals are not supported. Pass real samples")
         pieces = np.array(pieces, np.float64, order="C")
         pieces[~np.isfinite(pieces).all(axis=2)] = 0
-        strides = np.abs(np.diff(pieces)).mean(axis=2)
+        differences = np.abs(np.diff(pieces)).mean(axis=2)
         sizes = pieces.std(axis=2)
-        # A filtered constant ripples at the level of rounding.
+        # After a filter, a flat signal still varies by rounding errors.
         sizes[sizes <= 1e-12 * np.abs(pieces[..., 0])] = 0
         is_live = sizes > 0
-        # Hum would pass for another gain, or for another reference.
+        # Mains hum would look like another gain or another reference.
         remove_hum(pieces, sfreq, (50.0, 60.0))
         typical = _median_of_positive(sizes.clip(max=pieces.std(axis=2) + 1e-4 * sizes))
-        steps = _median_of_positive(strides * is_live)
+        steps = _median_of_positive(differences * is_live)
         for signal in signals:
             signal.size, signal.step = typical[signal.row], steps[signal.row]
         if np.isfinite(shared := _shared_variance(np.diff(pieces), signals)):
@@ -39,7 +39,7 @@ def probe(recording: Recording) -> None:
         if len(ears) == 2:
             both = np.diff(pieces[:, ears])
             recording.ears_cancel = bool(both.sum(axis=1).std() < 0.05 * both.std())
-    _silence_ripples(recording.signals)
+    _mark_flat(recording.signals)
     unitless = [s for s in recording.signals if not s.has_unit and s.kind == "eeg"]
     if unitless and np.median([signal.size for signal in unitless]) > _MOST_VOLTS:
         recording.assumes_microvolts = True
@@ -60,18 +60,19 @@ def _read_pieces(recording: Recording, sfreq: float) -> Array:
 
 
 def _median_of_positive(values: Array) -> list[float]:
-    """Return each column's median, not counting pieces that are flat or nearly."""
+    """Return each column's median, without the pieces that are almost flat."""
     alive = values > 1e-8 * values.max(axis=0)
     ordered = np.sort(np.where(alive, values, 0), axis=0)
     middle = len(values) - 1 - alive.sum(axis=0) // 2
     return ordered[middle, np.arange(values.shape[1])].tolist()
 
 
-def _silence_ripples(signals: list[Signal]) -> None:
+def _mark_flat(signals: list[Signal]) -> None:
+    """Mark signals as flat if they are tiny beside the others of their type."""
     for kind in {signal.kind for signal in signals} - {"misc", "stim"}:
-        alike = [signal for signal in signals if signal.kind == kind]
-        floor = 1e-8 * np.median([signal.size * signal.gain for signal in alike])
-        for signal in alike:
+        same_type = [signal for signal in signals if signal.kind == kind]
+        floor = 1e-8 * np.median([signal.size * signal.gain for signal in same_type])
+        for signal in same_type:
             if signal.size * signal.gain < floor:
                 signal.size = signal.step = 0.0
 
@@ -82,7 +83,7 @@ def _shared_variance(steps: Array, signals: list[Signal]) -> float:
     scalp = [signal for signal in live if signal.kind == "eeg"]
     if len(scalp) < 2:
         return np.nan
-    # An average may have been taken with or without these.
+    # An average reference may or may not include bad channels and ear leads.
     good = [signal for signal in scalp if not signal.bad] or scalp
     ears = [signal for signal in live if signal.kind == "misc" and is_ear(signal.name)]
     shares = []

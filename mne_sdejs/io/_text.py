@@ -8,8 +8,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import chardet
 import pandas as pd
-from charset_normalizer import from_bytes
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
@@ -25,9 +25,9 @@ class NoHeaderError(ValueError):
 
 
 def decode(data: bytes) -> str:
-    """Return Unicode or Windows text. Short texts defeat a wider choice of codes."""
-    codes = ["utf_8", "utf_16", "cp1252", "latin_1"]
-    return str(from_bytes(data, cp_isolation=codes, threshold=10).best())
+    """Return bytes as text, in the encoding that chardet finds."""
+    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
+    return data.decode(found["encoding"] or "utf-8", "replace")
 
 
 def heading_key(heading: object) -> str:
@@ -106,7 +106,7 @@ def _read_sheets(path: Path) -> list[pd.DataFrame]:
     from python_calamine import CalamineError
 
     try:
-        # pandas calls the engine in a way that is on its way out.
+        # pandas uses a deprecated call of the engine.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             sheets = pd.read_excel(
                 path, None, header=None, dtype=str, na_filter=False, engine="calamine"

@@ -87,13 +87,16 @@ def test_another_signals_filter_says_nothing_of_the_eeg(tmp_path, picks, opened)
     assert_allclose(windows(table)[:, 0].ravel(), sine(2), atol=1e-7)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
-def test_accents_in_edf_notes(tmp_path, encoding):
-    text = "yeux fermés".encode(encoding)
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [("yeux fermés", "utf-8"), ("yeux fermés", "latin-1"), ("глаза закрыты", "cp1251")],
+)
+def test_accents_in_edf_notes(tmp_path, label, encoding):
+    text = label.encode(encoding)
     notes = [(0, 20, "x" * len(text)), (20, 20, "ouverts")]
     path = write_edf(tmp_path / "x.edf", [signal(noise(0)[0], "Oz")], notes)
     path.write_bytes(path.read_bytes().replace(b"x" * len(text), text))
-    assert set(extract(path).y) == {"yeux fermés", "ouverts"}
+    assert set(extract(path).y) == {label, "ouverts"}
 
 
 def test_a_label_in_a_fif_is_unchanged(tmp_path):

@@ -74,3 +74,13 @@ def test_tables_as_programs_save_them(tmp_path, save):
     assert table.to_dict("list") == names | {
         "file": [tmp_path / n for n in names["file"]]
     }
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [("покой", "cp1251"), ("zamknięte", "cp1250"), ("患者", "gbk"), ("søvn", "cp1252")],
+)
+def test_labels_in_the_encoding_of_a_local_windows(tmp_path, label, encoding):
+    (tmp_path / "a").touch()
+    (tmp_path / "labels.csv").write_text(f"file,label\na,{label}\n", encoding=encoding)
+    assert read_label_table(tmp_path / "labels.csv")["label"].tolist() == [label]

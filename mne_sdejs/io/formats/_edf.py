@@ -1,13 +1,11 @@
-"""What MNE's EDF reader hides: each signal's rate, filter and unit, and pauses."""
+"""EDF and BDF files. We add each signal's rate, filter and unit, and the pauses."""
 
 import re
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
 
-import edfio
 import mne
 import numpy as np
 import pandas as pd
@@ -17,58 +15,66 @@ from .._recording import Clock, Recording, Signal, annotation_table, passband_of
 from .._text import decode
 
 SUFFIXES = (".edf", ".bdf")
-# Latin-1 keeps every byte, for `decode`.
+# Latin-1 keeps every byte, so `decode` can find the true encoding later.
 ENCODING = "latin1"
-_NOTES = "Notes".ljust(11)
+_NOTES = ("EDF Annotations", "BDF Annotations")
+# The lengths of the header's fields, in bytes.
+_FILE_WIDTHS = (8, 80, 80, 8, 8, 8, 44, 8, 8, 4)
+_SIGNAL_WIDTHS = (16, 80, 8, 8, 8, 8, 8, 80, 8, 32)
 _VOLTS = {"v": 1.0, "mv": 1e-3, "uv": 1e-6, "µv": 1e-6, "nv": 1e-9}
 _VOLTS |= {"volt": 1.0, "microv": 1e-6, "microvol": 1e-6, "\x83êv": 1e-6, "âµv": 1e-6}
 _SCALED_BY_MNE = ("mV", "uV", "µV", "\x83\xcaV")
 
 
+class SignalHeader(NamedTuple):
+    """The header's fields for one signal."""
+
+    label: str
+    unit: str
+    prefiltering: str
+    record_samples: int
+    sampling_frequency: float
+
+
 @dataclass(frozen=True)
 class Header:
-    """The header of an EDF or BDF file, as edfio reads it."""
+    """The header of an EDF or BDF file (Kemp and Olivan, 2003)."""
 
     path: Path
-    fields: Any
+    all_signals: list[SignalHeader]  # with those that store annotations
     sample_bytes: int
+    record_seconds: float
+    start_time: str  # hh.mm.ss
+    has_patient_code: bool  # in place of free text
+    may_pause: bool  # between two records
 
     @classmethod
     def read(cls, path: Path) -> "Header":
-        """Read the header alone, with the annotation signals in plain sight."""
-        with path.open("rb") as file:
-            header = file.read(256)
-            if not header[184:192].strip(b" \0").isdigit():
-                raise ValueError(
-                    "It does not start with an EDF or BDF header. Export it again, or "
-                    "leave it out"
+        """Read the header. The libraries hide where the annotations are stored."""
+        try:
+            with path.open("rb") as file:
+                version, patient, _, _, start, _, kind, _, seconds, count = (
+                    _read_fields(file, width)[0] for width in _FILE_WIDTHS
                 )
-            header += file.read(int(header[184:192].strip(b" \0")) - 256)
-        header = header.replace(b"DF Annotations", b"DF " + _NOTES.encode())
-        if header[244:252].strip(b" \0").strip(b"0.") == b"":
-            # The records of a hypnogram last no time, which leaves no rate to compute.
-            header = header[:244] + b"1".ljust(8) + header[252:]
-        is_bdf = header.startswith(b"\xff")
-        read = edfio.read_bdf if is_bdf else edfio.read_edf
-        with warnings.catch_warnings(action="ignore"):  # that the records are missing
-            fields = read(header.replace(b"\0", b" "), header_encoding=ENCODING)
-        return cls(path, fields, 3 if is_bdf else 2)
+                labels, _, units, *_, filters, sizes, _ = (
+                    _read_fields(file, width, int(count)) for width in _SIGNAL_WIDTHS
+                )
+            duration = float(seconds) or 1.0  # the records of a hypnogram last 0 s
+            fields = zip(labels, units, filters, map(int, sizes), strict=True)
+            signals = [SignalHeader(*each, each[-1] / duration) for each in fields]
+        except ValueError as error:
+            raise ValueError(
+                "It does not start with an EDF or BDF header. Export it again, or "
+                "leave it out"
+            ) from error
+        has_code = bool(re.match(r"\S+ +[MFX] +\S+ +\S", patient))
+        width = 3 if version.startswith("\xff") else 2
+        return cls(path, signals, width, duration, start, has_code, kind[3:5] == "+D")
 
     @property
-    def signals(self) -> list[Any]:
+    def signals(self) -> list[SignalHeader]:
         """The signals that hold samples."""
-        return [signal for signal in self.fields.signals if not _holds_notes(signal)]
-
-    @property
-    def has_patient_code(self) -> bool:
-        """Whether the patient field has the parts of EDF+, and is not free text."""
-        words = self.fields.local_patient_identification.split()
-        return len(words) >= 4 and words[1] in ("M", "F", "X")
-
-    @property
-    def may_pause(self) -> bool:
-        """Whether the file declares that its records need not follow each other."""
-        return self.fields.reserved.startswith(("EDF+D", "BDF+D"))
+        return [signal for signal in self.all_signals if signal.label not in _NOTES]
 
     def open(self, **options: Any) -> mne.io.BaseRaw:
         """Open the file with MNE."""
@@ -79,7 +85,7 @@ class Header:
         """Return all annotations in clock time, and where the recording paused."""
         records = self._note_records()
         with TemporaryDirectory() as folder:
-            # Read with the samples, those past the samples' length would be lost.
+            # MNE's Raw would drop the annotations that a pause puts past its end.
             scratch = Path(folder, "notes.edf")
             scratch.write_bytes(b"".join(records))
             notes = annotation_table(mne.read_annotations(scratch, encoding=ENCODING))
@@ -88,7 +94,7 @@ class Header:
         # No library gives the time stamp with which each record starts.
         wall = np.array([float(record.partition(b"\x14")[0]) for record in records])
         wall -= wall[0]
-        data = np.arange(len(wall)) * self.fields.data_record_duration
+        data = np.arange(len(wall)) * self.record_seconds
         sample = 1 / max(signal.sampling_frequency for signal in self.signals)
         if (np.diff(wall) <= 0).any():
             raise ValueError("The time stamps of its records do not increase")
@@ -96,10 +102,10 @@ class Header:
         return notes, Clock(tuple(data[runs]), tuple(wall[runs]))
 
     def _note_records(self) -> list[bytes]:
-        signals, first = self.fields.signals, self.fields.bytes_in_header_record
-        sizes = [s.samples_per_data_record * self.sample_bytes for s in signals]
+        signals, first = self.all_signals, 256 * (len(self.all_signals) + 1)
+        sizes = [signal.record_samples * self.sample_bytes for signal in signals]
         *offsets, length = np.cumsum([0, *sizes]).tolist()
-        wanted = [i for i, signal in enumerate(signals) if _holds_notes(signal)]
+        wanted = [i for i, signal in enumerate(signals) if signal.label in _NOTES]
         records = []
         with self.path.open("rb", buffering=0) as file:
             for start in range(first, self.path.stat().st_size - length + 1, length):
@@ -112,13 +118,15 @@ class Header:
 
 
 def decode_texts(notes: pd.DataFrame) -> pd.DataFrame:
-    """Return annotations that were read as `ENCODING` as they were written."""
+    """Decode the texts of annotations that were read as `ENCODING`."""
     # Nihon Kohden's time stamps lack a separator, and come out as annotations.
     stamps = [text for text in notes["text"] if re.fullmatch(r"\+\d+\.\d+", text)]
     notes = notes[~notes["text"].isin(stamps)]
-    foreign = {text for text in notes["text"] if not text.isascii()}
-    meant = {text: decode(text.encode(ENCODING)) for text in foreign}
-    return notes.assign(text=notes["text"].replace(meant)) if meant else notes
+    foreign = sorted({text for text in notes["text"] if not text.isascii()})
+    # Together, the texts show their encoding better than each does alone.
+    decoded = decode("\n".join(foreign).encode(ENCODING)).split("\n")
+    texts = dict(zip(foreign, decoded, strict=False))
+    return notes.assign(text=notes["text"].replace(texts)) if texts else notes
 
 
 def correct(recording: Recording, header: Header) -> None:
@@ -128,12 +136,12 @@ def correct(recording: Recording, header: Header) -> None:
     for signal, fields in pairs:
         signal.sfreq = float(fields.sampling_frequency)
         signal.band = _passband(fields.prefiltering, signal.sfreq)
-        _set_unit(signal, fields.physical_dimension)
+        _set_unit(signal, fields.unit)
     rates = {signal.sfreq for signal in recording.signals}
     if len(rates) == 1:
         recording.data = {rates.pop(): raw}
         return
-    # A lazy read is right only among signals of one rate.
+    # MNE reads part of a file correctly only if its signals have one rate.
     labels = header.open(verbose="error").ch_names
     recording.data = {}
     for sfreq in rates:
@@ -145,7 +153,7 @@ def correct(recording: Recording, header: Header) -> None:
         )
         for row, i in enumerate(rows):
             recording.signals[i].row = row
-    _demote_slow(recording.signals)
+    _mark_slow_signals(recording.signals)
 
 
 def correct_bands(recording: Recording, header: Header) -> None:
@@ -161,8 +169,8 @@ def correct_bands(recording: Recording, header: Header) -> None:
             signal.band = low, min(high, signal.sfreq / 2)
 
 
-def _holds_notes(signal: Any) -> bool:
-    return bool(signal.label[1:] == f"DF {_NOTES}".strip())
+def _read_fields(file: BinaryIO, width: int, count: int = 1) -> list[str]:
+    return [file.read(width).decode(ENCODING).strip(" \0") for _ in range(count)]
 
 
 def _passband(prefiltering: str, sfreq: float) -> tuple[float, float]:
@@ -179,7 +187,6 @@ def _passband(prefiltering: str, sfreq: float) -> tuple[float, float]:
 
 
 def _set_unit(signal: Signal, unit: str) -> None:
-    unit = unit.strip()
     if unit in _SCALED_BY_MNE or signal.kind == "stim":
         return
     if unit.lower() in _VOLTS:
@@ -191,8 +198,8 @@ def _set_unit(signal: Signal, unit: str) -> None:
         signal.kind = "misc"
 
 
-def _demote_slow(signals: list[Signal]) -> None:
-    """Take an unknown signal at a fraction of the EEG's rate for something else."""
+def _mark_slow_signals(signals: list[Signal]) -> None:
+    """Mark signals with a much lower rate than the EEG's as no brain signals."""
     brain = [signal for signal in signals if signal.kind in BRAIN]
     fastest = max((signal.sfreq for signal in brain), default=0)
     for signal in brain:

@@ -1,4 +1,4 @@
-"""Open a file of any format with the right one of MNE's readers."""
+"""Choose MNE's reader for a file, and explain its errors."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ import numpy as np
 
 Data: TypeAlias = mne.io.BaseRaw | mne.BaseEpochs
 
-# What names a recording in a folder. Other formats are read when they are named.
+# The suffixes that we look for in a folder. Other files must be passed by name.
 RECORDINGS = (
     *(".edf", ".bdf", ".gdf", ".vhdr", ".ahdr", ".set", ".fif", ".fif.gz", ".cnt"),
     *(".mff", ".raw", ".cdt", ".nedf", ".lay", ".nxe", ".ds", ".sqd", ".con"),
@@ -47,7 +47,7 @@ def read_data(path: Path) -> Data:
     except (OSError, ImportError, MemoryError):
         raise
     except Exception as error:  # MNE's readers raise all kinds
-        # Some quote a traceback, or the file's bytes.
+        # Some messages hold a traceback, or the file's bytes.
         lines = re.findall(r"^\w.*", str(error), re.MULTILINE) or [type(error).__name__]
         cause = "".join(filter(str.isprintable, lines[0]))[:160].rstrip(".")
         raise ValueError(
@@ -116,7 +116,7 @@ def _read_fieldtrip(path: Path) -> Data:
         data = mne.io.read_raw_fieldtrip(path, info=None)
     except RuntimeError:  # it holds trials
         data = mne.read_epochs_fieldtrip(path, info=None)
-    # MNE takes a channel with no position for misc. As elsewhere, its label decides.
+    # MNE takes a channel with no position for misc. We go by its label.
     kinds = zip(data.ch_names, data.get_channel_types(), strict=True)
     unknown = {name: "eeg" for name, kind in kinds if kind == "misc"}
     return data.set_channel_types(unknown, on_unit_change="ignore")
@@ -136,8 +136,8 @@ def _read_cnt(path: Path) -> Data:
 def _sample_format(path: Path) -> str:
     """Tell the width of Neuroscan samples, where the header does not.
 
-    Read in halves, 32-bit samples give rough noise. Read in pairs, 16-bit samples
-    are smooth too, but 65,536 times too large.
+    32-bit samples that are read as 16-bit ones look like noise. 16-bit samples that
+    are read as 32-bit ones are smooth, but 65,536 times too large.
     """
     halves = mne.io.read_raw_cnt(path, data_format="int16", verbose="error")
     whole = mne.io.read_raw_cnt(path, data_format="int32", verbose="error")

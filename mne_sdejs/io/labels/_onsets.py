@@ -154,8 +154,8 @@ def _delay(header: _edf.Header, recording: Recording) -> float:
     started = next(iter(recording.data.values())).info["meas_date"]
     if started is None:
         return 0.0
-    times = header.fields.starttime, started
-    own, other = (3600 * t.hour + 60 * t.minute + t.second for t in times)
+    times = re.findall(r"\d+", header.start_time), started.timetuple()[3:6]
+    own, other = (3600 * int(h) + 60 * int(m) + int(s) for h, m, s in times)
     delay = (own - other + 43200) % 86400 - 43200
     # A start at midnight sharp is one that was wiped.
     return float(delay) if own and other and abs(delay) < recording.duration else 0.0
