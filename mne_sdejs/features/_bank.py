@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._utils import Array
 from ._batch import Batch, Columns
-from ._catalogue import Entry, choose, custom_entry
+from ._catalogue import Feature, choose, custom_feature
 from ._names import Description
 from ._settings import Settings
 
@@ -41,7 +41,7 @@ class Measured(NamedTuple):
 class Bank:
     """Columns run channel by channel, and then pair by pair."""
 
-    entries: Sequence[Entry]
+    entries: Sequence[Feature]
     settings: Settings
     ch_names: Sequence[str]
     n_times: int
@@ -172,7 +172,7 @@ class Bank:
                 f"it as read_model(path, functions=[{absent[0]}])."
             )
         entries = [
-            custom_entry(given[name], name)
+            custom_feature(given[name], name)
             if name in data["functions"]
             else choose(name)[0]
             for name in data["features"]
@@ -195,7 +195,7 @@ class Bank:
             records[name] = values
         return records
 
-    def _run(self, batch: Batch, pairwise: bool) -> list[tuple[Entry, Columns]]:
+    def _run(self, batch: Batch, pairwise: bool) -> list[tuple[Feature, Columns]]:
         # Undefined values are filled in later.
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             return [
@@ -232,7 +232,7 @@ class Bank:
         return table.assign(channel=channels, partner=partners)
 
 
-def _values(results: list[tuple[Entry, Columns]], flat: Array) -> Array:
+def _values(results: list[tuple[Feature, Columns]], flat: Array) -> Array:
     blocks = [columns.values for _, columns in results]
     values = np.column_stack([np.empty((len(flat), 0)), *blocks])
     values[flat] = np.nan

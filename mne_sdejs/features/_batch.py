@@ -1,6 +1,6 @@
 """A batch of signals, and the columns that a feature makes of it."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -66,9 +66,6 @@ class Batch:
     def log_with_unit(self, values: Array, power: int) -> Array:
         """Return the log of a statistic of ``unit`` that scales as amplitude**power."""
         return (floored_log(values).T + power * np.log(self.scale)).T
-
-
-Feature = Callable[[Batch], Iterator[Columns]]
 
 
 def floored_log(values: Array) -> Array:

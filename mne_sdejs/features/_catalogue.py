@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ._batch import Batch, Columns, Feature
+from ._batch import Batch, Columns
 from .families import (
     autoregressive,
     connectivity,
@@ -23,7 +23,7 @@ from .families import (
 FeatureChoice = str | Callable[..., Any]
 
 
-class Entry(NamedTuple):
+class Feature(NamedTuple):
     """A feature that can be asked for by its name or its family."""
 
     name: str
@@ -45,11 +45,11 @@ class Entry(NamedTuple):
 
 
 def _family(
-    name: str, default: Sequence[Any] = (), on_request: Sequence[Feature] = ()
-) -> list[Entry]:
+    name: str, default: Sequence[Any] = (), on_request: Sequence[Any] = ()
+) -> list[Feature]:
     return [
-        Entry(feature.__name__, name, feature, feature in default)
-        for feature in (*default, *on_request)
+        Feature(compute.__name__, name, compute, compute in default)
+        for compute in (*default, *on_request)
     ]
 
 
@@ -148,7 +148,7 @@ def list_features() -> pd.DataFrame:
 
 def choose(
     features: FeatureChoice | Sequence[FeatureChoice], time_locked: bool = True
-) -> list[Entry]:
+) -> list[Feature]:
     """Turn names, families and the user's functions into entries, each once."""
     if isinstance(features, str) or callable(features):
         features = [features]
@@ -161,11 +161,11 @@ def choose(
     return list(dict.fromkeys(chosen))
 
 
-def _look_up(choice: FeatureChoice) -> list[Entry]:
+def _look_up(choice: FeatureChoice) -> list[Feature]:
     if callable(choice):
         named = choice.func if isinstance(choice, partial) else choice
         name = getattr(named, "__name__", type(named).__name__)
-        return [custom_entry(choice, name)]
+        return [custom_feature(choice, name)]
     found = [
         entry
         for entry in CATALOGUE
@@ -181,9 +181,9 @@ def _look_up(choice: FeatureChoice) -> list[Entry]:
     return found
 
 
-def custom_entry(function: Callable[..., Any], name: str) -> Entry:
+def custom_feature(function: Callable[..., Any], name: str) -> Feature:
     """Return a user's function as a feature."""
-    return Entry(name, "custom", partial(_run_custom, function, name), False)
+    return Feature(name, "custom", partial(_run_custom, function, name), False)
 
 
 def _run_custom(

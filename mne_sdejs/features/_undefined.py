@@ -11,7 +11,7 @@ import numpy as np
 from .._utils import Array, blocks
 
 _N_TYPICAL_ROWS = 64
-_TELLING_CORRELATION = 0.2
+_MAX_CORRELATION = 0.2
 
 
 def evenly_spaced(n_rows: int) -> Array:
@@ -65,5 +65,5 @@ def goes_with_target(missing: Array, targets: Array) -> Array:
     spread = np.sqrt(shares * (1 - shares))[partly]
     correlations = unit.T.astype(np.float32) @ missing[:, partly] / len(unit) / spread
     found = np.zeros(len(shares), dtype=bool)
-    found[partly] = np.abs(correlations).max(axis=0, initial=0) > _TELLING_CORRELATION
+    found[partly] = np.abs(correlations).max(axis=0, initial=0) > _MAX_CORRELATION
     return found
