@@ -8,13 +8,13 @@ import pandas as pd
 from .._utils import Array
 from ..selection import SDEJSSelector
 from ..table import FeatureTable, RowView, fit_with_groups
-from ._blend import Blend
+from ._base_learners import HEADS, fit_kernel, fit_linear, try_experts
 from ._calibration import correction, sharpness
-from ._experts import HEADS, fit_kernel, fit_linear, try_experts
 from ._predictor import Predictor
 from ._scaling import Scaling
 from ._screen import Screen
 from ._selection import Selection, insert_patterns
+from ._stacking import Blend
 from ._task import balanced_rows, encode, make_task
 from .patterns._columns import SpatialColumns
 from .patterns._learner import Candidates, SpatialLearner, describe_candidates

@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._utils import Array
 from ..table import RowView
-from ._blend import Blend
+from ._stacking import Blend
 from .patterns._columns import SpatialColumns
 
 _N_LEADERS = 3

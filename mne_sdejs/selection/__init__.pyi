@@ -3,11 +3,11 @@ from ._channels import ChannelSelector as ChannelSelector
 from ._columns import one_hot as one_hot
 from ._columns import outlier_limits as outlier_limits
 from ._cv import SDEJSSelectorCV as SDEJSSelectorCV
-from ._kin import find_kin as find_kin
-from ._kin import promise as promise
 from ._layer import solve_l21 as solve_l21
 from ._narrowing import best_first as best_first
 from ._narrowing import ranks_of as ranks_of
+from ._prior import find_kin as find_kin
+from ._prior import promise as promise
 from ._scoring import DEFAULT_COUNTS as DEFAULT_COUNTS
 from ._scoring import balanced_accuracy as balanced_accuracy
 from ._scoring import check_counts as check_counts

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state, check_scalar
 
 from .._utils import Array, check_number
 from ._base import DEFAULT_COUNT, RankingSelector
-from ._kin import find_kin
+from ._prior import find_kin
 from ._stack import Stack, StackOptions
 from ._target import Target
 

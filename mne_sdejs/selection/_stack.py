@@ -8,10 +8,10 @@ import numpy as np
 from .._utils import Array
 from ..solver import L21Solution, Problem, matmul
 from ._columns import clip_outliers, reorder, typicality
-from ._kin import promise_over_groups
 from ._layer import solve_layer
 from ._narrowing import best_first, falling_widths, narrow
 from ._neighbours import neighbourhood_relevance
+from ._prior import promise_over_groups
 from ._target import Target
 
 # Above this many columns most are plainly useless, and a layer passes on fewer.
