@@ -5,14 +5,13 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.special import log_softmax
 
 from .._utils import Array
+from ._constants import CALIBRATION_PENALTY
 
-_CORRECTION_PENALTY = 30.0
 
-
-def sharpness(logits: Array, codes: Array, weights: Array) -> float:
-    """Return the factor that makes held-out logits into the likeliest probabilities."""
+def inverse_temperature(logits: Array, codes: Array, weights: Array) -> float:
+    """Return the likeliest factor for held-out logits (Guo et al., 2017)."""
     n_rows, n_classes = logits.shape
-    # As if one epoch of each class had been wrong, so that none is ever certain.
+    # Smoothed labels keep the probabilities away from 0 and 1 (Platt, 1999).
     truth = (n_rows * np.eye(n_classes)[codes] + 1) / (n_rows + n_classes)
     size = logits.std() + 1e-30
 
@@ -25,9 +24,10 @@ def sharpness(logits: Array, codes: Array, weights: Array) -> float:
 
 
 def correction(logits: Array, codes: Array, weights: Array) -> Array:
-    """Return a small affine change of the logits that fits best, with the offsets last.
+    """Return a penalised affine change of the logits, with the offsets last.
 
-    Least squares misplaces a class that lies between others, or is more spread out.
+    This is matrix scaling (Guo et al., 2017). It is needed because least squares masks
+    a class that lies between others (Hastie et al., 2009, section 4.2).
     """
     truth = np.eye(logits.shape[1])[codes]
     inputs = np.column_stack([logits, np.ones(len(logits))])
@@ -36,7 +36,7 @@ def correction(logits: Array, codes: Array, weights: Array) -> Array:
     def loss(change: Array) -> tuple[float, Array]:
         logs = log_softmax(logits + inputs @ change.reshape(shape), axis=1)
         slope = (inputs.T * weights) @ (np.exp(logs) - truth)
-        pull = _CORRECTION_PENALTY * change
+        pull = CALIBRATION_PENALTY * change
         return pull @ change / 2 - weights @ (truth * logs).sum(1), slope.ravel() + pull
 
     found = minimize(loss, np.zeros(np.prod(shape)), jac=True, method="L-BFGS-B")

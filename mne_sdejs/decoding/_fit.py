@@ -8,28 +8,26 @@ import pandas as pd
 from .._utils import Array
 from ..selection import SDEJSSelector
 from ..table import FeatureTable, RowView, fit_with_groups
-from ._base_learners import HEADS, fit_kernel, fit_linear, try_experts
-from ._calibration import correction, sharpness
+from ._base_learners import fit_kernel, fit_linear, predict_folds
+from ._calibration import correction, inverse_temperature
+from ._constants import HEADS, LANDMARKS, MOST_ROWS
 from ._predictor import Predictor
 from ._scaling import Scaling
 from ._screen import Screen
 from ._selection import Selection, insert_patterns
-from ._stacking import Blend
+from ._stacking import Stacking
 from ._task import balanced_rows, encode, make_task
 from .patterns._columns import SpatialColumns
 from .patterns._learner import Candidates, SpatialLearner, describe_candidates
 
-# Columns are chosen, and patterns learnt, on at most this many rows.
-MOST_ROWS = 2000
-_MOST_LANDMARKS = 800
-
 
 class Training:
-    """One fit. Each pattern is an expert, as are a few models of the plain columns.
+    """The training data of one fit, with its inner folds and spatial candidates.
 
-    All are tried on the same inner folds, and weighed by what they add there. So a
-    pattern is kept only if it earns its columns, and thousands of useless columns
-    cannot drown it. Call `select` or `select_with` first.
+    The base learners are the patterns and a few models of the plain columns. All are
+    weighed by their predictions on the same inner folds (stacking; Wolpert, 1992), so
+    thousands of useless columns cannot hide a good pattern. No method changes this
+    object: what a later step needs is in the `Selection` that it is given.
     """
 
     def __init__(
@@ -55,29 +53,31 @@ class Training:
         self._info = pd.concat([table.columns, *learnt], ignore_index=True)
 
     def select(self, count: int) -> tuple[Selection, SDEJSSelector]:
-        """Rank with the stack, and give patterns the places that they earn."""
-        screen = self._try_experts(count)
+        """Rank the plain columns with `SDEJSSelector`, and insert the patterns."""
+        screen, stacking = self._weigh_learners(count)
         pool, rest = screen.pools[-1], screen.rest
         kind = "continuous" if self._classes is None else "classes"
-        stack = SDEJSSelector(min(count, len(pool)), target=kind)
-        stack.fit(screen.values(-1), self._y[self._rows])
+        selector = SDEJSSelector(min(count, len(pool)), target=kind)
+        selector.fit(screen.values(-1), self._y[self._rows])
         scores = np.zeros(len(pool) + len(rest))
-        scores[pool] = stack.scores_
-        layers = getattr(stack, "layer_rankings_", [stack.ranking_])
+        scores[pool] = selector.scores_
+        layers = getattr(selector, "layer_rankings_", [selector.ranking_])
         orders = [np.append(pool[ranks.argsort()], rest) for ranks in layers]
 
-        blend, width = self._blend, self._task.targets.shape[1]
-        n_learnt = width * int(np.count_nonzero(blend.shares[blend.is_pattern]))
-        self._plain = orders[-1][: count - n_learnt]
+        width = self._task.targets.shape[1]
+        n_learnt = width * int(np.count_nonzero(stacking.weights[stacking.is_pattern]))
+        plain = orders[-1][: count - n_learnt]
         orders, scores = insert_patterns(
-            orders, scores, self._plain, blend, width, self._task.error
+            orders, scores, plain, stacking, width, self._task.error
         )
-        count = len(self._plain) + n_learnt
-        spatial = self._spatial_columns(orders[-1][:count])
-        return Selection(self._info, orders[-1], scores, count, orders, spatial), stack
+        order, count = orders[-1], len(plain) + n_learnt
+        spatial = self._spatial_columns(order[:count])
+        return Selection(
+            self._info, order, scores, count, orders, spatial, plain, stacking
+        ), selector
 
     def select_with(self, selector: Any) -> Selection:
-        """Fit the user's selector on the whole table, and take its word."""
+        """Fit the user's selector on the whole table, and keep its choice."""
         fit_with_groups(selector, self._table.X, self._y, self._groups, self._info)
         support = selector.get_support()
         count = int(support.sum())
@@ -85,10 +85,11 @@ class Training:
         order = np.lexsort((getattr(selector, "ranking_", -scores), ~support))
         stack = getattr(selector, "selector_", selector)
         orders = [ranks.argsort() for ranks in getattr(stack, "layer_rankings_", [])]
-        self._try_experts(count)
-        self._plain = order[:count]
+        _, stacking = self._weigh_learners(count)
         none = SpatialColumns.join([])
-        return Selection(self._info, order, scores, count, orders, none)
+        return Selection(
+            self._info, order, scores, count, orders, none, order[:count], stacking
+        )
 
     def values(self, selection: Selection) -> Array:
         """Return the selected columns of all rows. No row's pattern saw its label."""
@@ -104,24 +105,24 @@ class Training:
         return values
 
     def predictor(self, selection: Selection) -> Predictor:
-        """Refit the experts that are trusted on all rows, and add them up."""
+        """Refit the base learners on all rows, and add them up by their weights."""
         values = self.values(selection)
-        plain = np.searchsorted(selection.chosen, self._plain)
+        plain = np.searchsorted(selection.chosen, selection.plain)
         # The patterns come last. Each is a prediction already, and stays as it is.
         scaling = Scaling.learn(values[:, : len(plain)]).widened(values.shape[1])
         data = scaling(values)[:, plain], *encode(self._y, self._classes)
         width = self._task.targets.shape[1]
         linear, (curved,), patterns = np.split(
-            self._blend.factors, [len(HEADS), len(HEADS) + 1]
+            selection.stacking.factors, [len(HEADS), len(HEADS) + 1]
         )
         coef = np.zeros((values.shape[1], width))
         slopes, intercepts = fit_linear(*data)
         coef[plain], intercept = np.tensordot(linear, slopes, 1), linear @ intercepts
         landmarks, heights = np.zeros((0, len(plain))), np.zeros((0, width))
         if curved:
-            landmarks, heights = fit_kernel(*data, _MOST_LANDMARKS)
+            landmarks, heights = fit_kernel(*data, LANDMARKS)
         coef[len(plain) :] = np.kron(patterns[patterns > 0, None], np.eye(width))
-        output, offset = self._output()
+        output, offset = self._output(selection.stacking)
         return Predictor(
             scaling,
             coef @ output,
@@ -131,13 +132,12 @@ class Training:
             curved * heights @ output,
         )
 
-    def _try_experts(self, count: int) -> Screen:
+    def _weigh_learners(self, count: int) -> tuple[Screen, Stacking]:
         screen = Screen(
             self._table, self._rows, self._singles, self._info, self._task, count
         )
-        plain = try_experts(self._task, screen.values, count)
-        self._blend = Blend(plain, self._patterns, self._task, count)
-        return screen
+        plain = predict_folds(self._task, screen.values, count)
+        return screen, Stacking(plain, self._patterns, self._task, count)
 
     def _spatial_columns(self, selected: Array) -> SpatialColumns:
         parts, start = [], self._table.X.shape[1]
@@ -147,16 +147,16 @@ class Training:
             start += len(part.rows)
         return SpatialColumns.join(parts)
 
-    def _output(self) -> tuple[Array, Array]:
+    def _output(self, stacking: Stacking) -> tuple[Array, Array]:
         """Return the map from predicted targets to the quantity, or to logits."""
         if self._classes is None:
             return np.array([[self._y.std()]]), self._y.mean()
         n_classes = len(self._classes)
         output = np.array([[-1.0, 1.0]]) if n_classes == 2 else np.eye(n_classes)
         codes = np.searchsorted(self._classes, self._y[self._rows])
-        held_out, weights = self._blend.held_out, self._task.weights
-        output *= sharpness(held_out @ output, codes, weights)
+        held_out, weights = stacking.held_out, self._task.weights
+        output *= inverse_temperature(held_out @ output, codes, weights)
         change = correction(held_out @ output, codes, weights)
-        # The final kernel model is much finer than those tried, and errs differently.
-        change *= 1 - self._blend.shares[len(HEADS)] / self._blend.shares.sum()
+        # The final kernel model has more landmarks than the folds', and other errors.
+        change *= 1 - stacking.weights[len(HEADS)] / stacking.weights.sum()
         return output + output @ change[:-1], change[-1]

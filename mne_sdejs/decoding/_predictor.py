@@ -10,7 +10,7 @@ from ._scaling import Scaling
 
 
 class Predictor(NamedTuple):
-    """A linear function of the scaled columns, plus a sum of bumps around landmarks.
+    """A linear function of the scaled columns, plus a kernel expansion.
 
     The output is a quantity, or else a logit for each class.
     """
@@ -40,7 +40,8 @@ class Predictor(NamedTuple):
 def kernel(rows: Array, landmarks: Array) -> Array:
     """Return the rational quadratic kernel of standardised rows.
 
-    It is a mixture of Gaussian kernels of all widths, so there is no width to tune.
+    It is a mixture of Gaussian kernels of all widths, so there is no width to tune
+    (Rasmussen and Williams, 2006, section 4.2.1).
     """
     half_width = max(rows.shape[1], 1) / 2
     own, other = (np.einsum("ij,ij->i", each, each) for each in (rows, landmarks))

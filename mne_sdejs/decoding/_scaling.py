@@ -1,4 +1,4 @@
-"""Clip and standardise columns, so that an artefact is no more than an extreme."""
+"""Clip and standardise columns, so that an artefact cannot dominate a fit."""
 
 from typing import NamedTuple, Self
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from .._utils import Array
 from ..selection import outlier_limits
-
-_MOST_ROWS = 128
+from ._constants import SCALING_LIMIT_ROWS
 
 
 class Scaling(NamedTuple):
@@ -20,7 +19,7 @@ class Scaling(NamedTuple):
 
     @classmethod
     def learn(cls, values: Array) -> Self:
-        low, high = outlier_limits(values[:: -(-len(values) // _MOST_ROWS)].T)
+        low, high = outlier_limits(values[:: -(-len(values) // SCALING_LIMIT_ROWS)].T)
         # Differences from one row keep a constant column exactly constant.
         clipped = np.clip(values, low, high, dtype=float)
         first = clipped[0].copy()

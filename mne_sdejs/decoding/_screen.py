@@ -7,23 +7,19 @@ import pandas as pd
 
 from .._utils import Array, blocks
 from ..features import goes_with_target
-from ..selection import best_first, find_kin, outlier_limits, promise
+from ..selection import best_first, outlier_limits, prior_relevance, related_sets
 from ..table import FeatureTable, RowView
+from ._constants import FOLD_POOL, MANY_ROWS, POOL, SCREENING_LIMIT_ROWS
 from .patterns._fit import Task
 from .patterns._learner import Candidates
-
-_POOL = 1000
-_TRIAL_POOL = 300
-# With more rows than this the screen errs less, and half the pool will do.
-_MANY_ROWS = 1000
-_MOST_ROWS_FOR_LIMITS = 64
 
 
 class Screen:
     """The best plain columns for each inner fold, and last those for all ``rows``.
 
-    The plain columns are the table's, and then the singles, as ``info`` begins. Each
-    counts by what it explains on its own, and by what its kin do.
+    This is sure independence screening (Fan and Lv, 2008): a column's score is the
+    variance that it explains alone, here times its `prior_relevance`. The plain
+    columns are the table's, and then the singles, in the order of ``info``.
     """
 
     def __init__(
@@ -39,21 +35,20 @@ class Screen:
         if singles:
             parts.append(RowView.of(np.hstack([each.values for each in singles])))
         relevance = np.hstack([_relevance_by_fold(part, task) for part in parts])
-        kin = find_kin(info.iloc[: relevance.shape[1]])
-        if kin is not None:
-            relevance *= [promise(np.maximum(each, 0), kin) for each in relevance]
+        sets = related_sets(info.iloc[: relevance.shape[1]])
+        if sets is not None:
+            relevance *= [prior_relevance(each.clip(0), sets) for each in relevance]
         barred = np.zeros(0, int)
         if table.undefined is not None:
-            # What is missing in one class would predict it, whatever stands in for it.
+            # A column that is missing in one class predicts it, however it is filled.
             barred = np.flatnonzero(
                 goes_with_target(table.undefined[rows], task.targets)
             )
         relevance[:, barred] = -1
         *trials, order = (best_first(each) for each in relevance.round(12))
-        size = max(count, _POOL if len(rows) <= _MANY_ROWS else _POOL // 2)
-        self.pools = [each[: max(count, _TRIAL_POOL)] for each in trials] + [
-            order[:size]
-        ]
+        size = max(count, POOL if len(rows) <= MANY_ROWS else POOL // 2)
+        self.pools = [each[: max(count, FOLD_POOL)] for each in trials]
+        self.pools.append(order[:size])
         self.rest = order[size:]
         self._columns = np.unique(np.concatenate(self.pools))
         self._values = _gather(parts, self._columns)
@@ -70,7 +65,7 @@ def _relevance_by_fold(table: RowView, task: Task) -> Array:
     There is a row for the training set of each fold, and a last one for all rows.
     The table is read once, a few rows at a time.
     """
-    sample = table[:: -(-len(table) // _MOST_ROWS_FOR_LIMITS)].read()
+    sample = table[:: -(-len(table) // SCREENING_LIMIT_ROWS)].read()
     low, high = outlier_limits(sample.T)
     origin = np.clip(sample[0], low, high)
     basis = np.column_stack([np.ones(len(table)), task.targets])

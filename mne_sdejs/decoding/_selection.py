@@ -7,11 +7,9 @@ import pandas as pd
 
 from .._utils import Array
 from ..table import RowView
-from ._stacking import Blend
+from ._constants import LEAST_PLAIN_WEIGHT, N_LEADERS
+from ._stacking import Stacking
 from .patterns._columns import SpatialColumns
-
-_N_LEADERS = 3
-_LEAST_PLAIN_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -24,6 +22,8 @@ class Selection:
     count: int
     layer_orders: list[Array]
     spatial: SpatialColumns  # the selected ones, in the order of ``info``
+    plain: Array  # the selected columns that are not patterns, best first
+    stacking: Stacking
 
     @property
     def chosen(self) -> Array:
@@ -47,22 +47,24 @@ def insert_patterns(
     orders: list[Array],
     scores: Array,
     kept: Array,
-    blend: Blend,
+    stacking: Stacking,
     width: int,
     margin: float,
 ) -> tuple[list[Array], Array]:
     """Return the orders and scores of plain columns, with the patterns among them.
 
-    A score is a share of the blend, which the ``kept`` plain columns divide among
-    them, as do the ``width`` columns of a pattern. A pattern may pass the best few
+    The ``kept`` plain columns share the stacking weight of their learners, and the
+    ``width`` columns of a pattern share the pattern's. A pattern may pass the best few
     plain columns only if its skill exceeds theirs by ``margin``.
     """
-    plain = ~blend.is_pattern
-    shares = np.repeat(blend.shares[~plain], width) / width
-    total = max(blend.shares[plain].sum(), _LEAST_PLAIN_SHARE * shares.sum())
+    plain = ~stacking.is_pattern
+    shares = np.repeat(stacking.weights[~plain], width) / width
+    total = max(stacking.weights[plain].sum(), LEAST_PLAIN_WEIGHT * shares.sum())
     scores = scores * total / (scores[kept].sum() or 1)
-    better = np.repeat(blend.skill[~plain], width) > blend.skill[plain].max() + margin
-    ceiling = np.where(better, np.inf, scores[kept[:_N_LEADERS]].min())
+    better = (
+        np.repeat(stacking.skill[~plain], width) > stacking.skill[plain].max() + margin
+    )
+    ceiling = np.where(better, np.inf, scores[kept[:N_LEADERS]].min())
     earned = np.where(shares > 0, np.clip(shares, scores[kept].min(), ceiling), 0)
     patterns = np.lexsort((-shares, -earned))
     places = np.searchsorted(-scores[kept], -earned[patterns], side="right")

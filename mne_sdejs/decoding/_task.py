@@ -5,12 +5,8 @@ import pandas as pd
 
 from .._utils import Array
 from ..design import Split, as_splits, make_splits, obstacle_to_splitting
+from ._constants import FEWEST_GROUPS, FULL_CLASS, N_FOLDS
 from .patterns._fit import Task
-
-_N_FOLDS = 3
-_FEWEST_GROUPS = 3
-# The mean of fewer epochs is mostly noise, which a full weight would be fitted to.
-_FULL_CLASS = 5
 
 
 def encode(y: Array, classes: Array | None) -> tuple[Array, Array]:
@@ -21,7 +17,7 @@ def encode(y: Array, classes: Array | None) -> tuple[Array, Array]:
     if classes is None:
         return (y - y.mean())[:, None] / (y.std() or 1), np.ones(len(y))
     members = y[:, None] == classes
-    weights = members @ (1 / np.maximum(members.sum(axis=0), _FULL_CLASS))
+    weights = members @ (1 / np.maximum(members.sum(axis=0), FULL_CLASS))
     targets = members[:, 1:] if len(classes) == 2 else members
     return targets - np.average(targets, 0, weights), weights / weights.mean()
 
@@ -49,13 +45,13 @@ def balanced_rows(y: Array, classes: Array | None, most: int) -> Array:
 
 def _folds(y: Array, groups: Array, continuous: bool) -> list[Split]:
     """Keep groups whole if there are enough, and else stretches of adjacent rows."""
-    if _FEWEST_GROUPS <= len(np.unique(groups)) < len(y) and not obstacle_to_splitting(
+    if FEWEST_GROUPS <= len(np.unique(groups)) < len(y) and not obstacle_to_splitting(
         y, groups, continuous=continuous
     ):
-        return make_splits(_N_FOLDS, y, groups, continuous=continuous)
+        return make_splits(N_FOLDS, y, groups, continuous=continuous)
     alike = pd.Series(y).groupby(np.zeros(len(y)) if continuous else y)
     places = (alike.cumcount() + 0.5) / alike.transform("size")
-    folds = (places * _N_FOLDS).to_numpy(int)
+    folds = (places * N_FOLDS).to_numpy(int)
     if not folds.std():
-        folds = np.arange(len(y)) % _N_FOLDS
+        folds = np.arange(len(y)) % N_FOLDS
     return as_splits(folds)

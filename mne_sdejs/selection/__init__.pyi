@@ -6,8 +6,8 @@ from ._cv import SDEJSSelectorCV as SDEJSSelectorCV
 from ._layer import solve_l21 as solve_l21
 from ._narrowing import best_first as best_first
 from ._narrowing import ranks_of as ranks_of
-from ._prior import find_kin as find_kin
-from ._prior import promise as promise
+from ._prior import prior_relevance as prior_relevance
+from ._prior import related_sets as related_sets
 from ._scoring import DEFAULT_COUNTS as DEFAULT_COUNTS
 from ._scoring import balanced_accuracy as balanced_accuracy
 from ._scoring import check_counts as check_counts

@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state, check_scalar
 
 from .._utils import Array, check_number
 from ._base import DEFAULT_COUNT, RankingSelector
-from ._prior import find_kin
+from ._prior import related_sets
 from ._stack import Stack, StackOptions
 from ._target import Target
 
@@ -98,7 +98,7 @@ class SDEJSSelector(RankingSelector):
     array([4, 9])
     """
 
-    _kin: Array | None = None
+    _sets: Array | None = None
 
     def __init__(
         self,
@@ -173,16 +173,16 @@ class SDEJSSelector(RankingSelector):
         y : array-like, shape (n_samples,)
             The classes, or a quantity.
         groups : array-like, shape (n_samples,) | None
-            The subject of each sample. Kin do well only by what holds across groups.
+            The subject of each sample. ``kinship`` counts what holds across groups.
         feature_info : pandas.DataFrame | None
-            The extractor's ``feature_info_``, from which kin are known.
+            The extractor's ``feature_info_``, which ``kinship`` needs.
 
         Returns
         -------
         self : object
             The fitted selector.
         """
-        self._kin = find_kin(feature_info) if self.kinship else None
+        self._sets = related_sets(feature_info) if self.kinship else None
         return super().fit(X, y, groups)
 
     def _rank(self, columns: Array, target: Target) -> tuple[Array, Array]:
@@ -199,16 +199,16 @@ class SDEJSSelector(RankingSelector):
         self._check_options()
         names = [field.name for field in fields(StackOptions)]
         options = StackOptions(**{name: getattr(self, name) for name in names})
-        kin = self._kin
-        if kin is not None:
-            if kin.shape[1] != len(self._varying):
+        sets = self._sets
+        if sets is not None:
+            if sets.shape[1] != len(self._varying):
                 raise ValueError(
-                    f"feature_info describes {kin.shape[1]} features, but X has "
+                    f"feature_info describes {sets.shape[1]} features, but X has "
                     f"{len(self._varying)}."
                 )
-            kin = kin[:, self._varying]
+            sets = sets[:, self._varying]
         rng = check_random_state(self.random_state)
-        return Stack(options, columns, target, rng, kin)
+        return Stack(options, columns, target, rng, sets)
 
     def _check_options(self) -> None:
         if str(self.theta) != "auto":

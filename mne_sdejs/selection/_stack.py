@@ -11,14 +11,14 @@ from ._columns import clip_outliers, reorder, typicality
 from ._layer import solve_layer
 from ._narrowing import best_first, falling_widths, narrow
 from ._neighbours import neighbourhood_relevance
-from ._prior import promise_over_groups
+from ._prior import prior_over_groups
 from ._target import Target
 
 # Above this many columns most are plainly useless, and a layer passes on fewer.
 _MANY_COLUMNS = 1000
 _FEWEST_FOR_NEIGHBOURS = 20
-# With kin to judge them by, only this many columns enter the first layer.
-_MOST_WITH_KIN = 1500
+# With a prior to judge them by, only this many columns enter the first layer.
+_MOST_WITH_PRIOR = 1500
 # Half the distance between two classes' targets: a longer residual is a likely miss.
 _HUBER = 0.7
 
@@ -54,7 +54,7 @@ class Stack:
         columns: Array,
         target: Target,
         rng: np.random.RandomState,
-        kin: Array | None = None,
+        sets: Array | None = None,
     ) -> None:
         trust = None
         if options.robust:
@@ -72,17 +72,17 @@ class Stack:
         self._start: L21Solution | None = None
         self._outputs: Array | None = None
         self._relevance, self._weighed_at = np.ones(len(columns)), np.inf
-        self._promise, self._first_width = np.ones(len(columns)), len(columns)
-        if kin is not None:
-            self._promise = promise_over_groups(columns, target, self._weights, kin)
-            self._first_width = min(len(columns), _MOST_WITH_KIN)
+        self._prior, self._first_width = np.ones(len(columns)), len(columns)
+        if sets is not None:
+            self._prior = prior_over_groups(columns, target, self._weights, sets)
+            self._first_width = min(len(columns), _MOST_WITH_PRIOR)
         self.scores, self._pulls = np.zeros((2, len(columns)))
 
     def run(self) -> Iterator[Array]:
         """Yield the columns' indices, best first, after each layer."""
         # Starting from an order by content keeps the table's own order out of it.
         explained = self._target.explained_variance(self._columns)
-        order = best_first((explained * self._promise).round(12))
+        order = best_first((explained * self._prior).round(12))
         reorder(self._columns, order)
         return narrow(order, self._widths(), self._layer)
 
@@ -119,14 +119,14 @@ class Stack:
         return columns + self._options.shift * matmul(mixing[:, alive].T, self._outputs)
 
     def _gains(self, inputs: Array, alive: Array) -> Array:
-        """Weigh columns by their kin, and by neighbours whenever they have halved."""
+        """Weigh columns by the prior, and by neighbours whenever they have halved."""
         n_neighbors, width = self._options.n_neighbors, len(alive)
         if n_neighbors and _FEWEST_FOR_NEIGHBOURS <= width < self._weighed_at / 2:
             self._weighed_at = width
             self._relevance[alive] = neighbourhood_relevance(
                 inputs, self._target.codes, self._weights, n_neighbors
             )
-        relevance = self._relevance[alive] * np.sqrt(self._promise[alive])
+        relevance = self._relevance[alive] * np.sqrt(self._prior[alive])
         return np.sqrt(relevance / relevance.mean())
 
     def _theta(self, inputs: Array, gains: Array, alive: Array) -> float:

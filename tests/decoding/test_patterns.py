@@ -116,7 +116,7 @@ def test_spatial_features_alone_make_no_table():
 
 
 @pytest.mark.parametrize("size", [1, 256, 257, 700])
-def test_a_system_of_several_blocks_is_solved_as_one(size):
+def test_a_ridge_is_added_to_the_diagonal(size):
     rng = np.random.default_rng(0)
     rows, right = rng.normal(size=(size, 300)), rng.normal(size=(size, 2))
     gram, ridge = rows @ rows.T, rng.uniform(0.1, 1, size)

@@ -62,13 +62,13 @@ def fit_patterns(
         for place, (*trials, final) in enumerate(versions):
             weights = dict(zip(views, np.split(final, len(views)), strict=True))
             held_out = _held_out(joined, trials, task)
-            # The first way to sharpen is usual, and others must clearly beat it.
+            # The first way to sharpen is the default, which others must clearly beat.
             merit = task.skill(held_out) / task.error - 2 * place
             yield Pattern(SpatialColumns(weights, -centre @ final), held_out, merit)
 
 
 def average(patterns: Sequence[Pattern]) -> tuple[SpatialColumns, Array]:
-    """Average some fits, as far as the folds cannot tell which is best."""
+    """Average some fits, with weights that grow exponentially with their merit."""
     merits = np.array([each.merit for each in patterns])
     sizes = np.array([np.linalg.norm(each.held_out) + 1e-30 for each in patterns])
     shares = np.exp(merits - merits.max()) / sizes

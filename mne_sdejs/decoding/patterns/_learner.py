@@ -1,8 +1,9 @@
 """Learn the spatial columns from training epochs, and name them.
 
 A *single* column learns nothing from the labels. A *pattern* is a ridge regression of
-the target on a whole view. It packs an effect that is spread thinly over many
-channels, and is named after the electrodes that follow it most closely.
+the target on a whole view. It sums up an effect that is spread over many channels. It
+is named after the electrodes that correlate with it most, since its weights do not
+show where an effect lies (Haufe et al., 2014).
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,16 +23,17 @@ from ...features import (
     goes_with_target,
     tone_frequencies,
 )
+from .._constants import (
+    BAND_PENALTIES,
+    LEAST_PRESENT,
+    MULTIBAND_PENALTIES,
+    RHYTHM_BAND,
+    WAVE_PENALTIES,
+)
 from ._columns import SpatialColumns
 from ._fit import Task, average, fit_patterns
 from ._views import Tangent, Tones, View, Waveform, scaled_waves
 
-# Mu and beta rhythms change together, and with few trials are best seen as one.
-RHYTHM_BAND = 8.0, 30.0
-_BAND_PENALTIES = (0.5,)
-_JOINT_PENALTIES = 0.25, 2.5
-_WAVE_PENALTIES = (1.5,)
-_MOSTLY_PRESENT = 0.9
 # A second electrode is named if it follows a pattern nearly as closely as the first.
 _NEARLY = 0.7
 # A waveform with a peak this fast and narrow is named by frequency, not by time.
@@ -58,8 +60,8 @@ class SpatialLearner:
 
     def __post_init__(self) -> None:
         scale, fields = self.spatial["scale"], self.spatial.dtype.names or ()
-        self._telling = goes_with_target(scale == 0, self.task.targets)
-        used = (np.mean(scale > 0, axis=0) >= _MOSTLY_PRESENT) & ~self._telling
+        self._flat_by_class = goes_with_target(scale == 0, self.task.targets)
+        used = (np.mean(scale > 0, axis=0) >= LEAST_PRESENT) & ~self._flat_by_class
         # Each channel counts in its own typical size, so sensor types can be mixed.
         gains = np.zeros(len(used))
         gains[used] = 1 / np.median(scale[:, used], axis=0)
@@ -92,18 +94,21 @@ class SpatialLearner:
             columns = SpatialColumns({view: weights}, np.zeros(len(used)))
             yield self._candidates(rows, self._entries[view] @ weights, columns)
         # These mix all channels, and so would show which are flat.
-        if "tones" in (self.spatial.dtype.names or ()) and not self._telling.any():
+        if (
+            "tones" in (self.spatial.dtype.names or ())
+            and not self._flat_by_class.any()
+        ):
             yield self._tones()
 
     def patterns(self) -> Iterator[Candidates]:
         """Yield a pattern for each band, for all bands, and for the waveform."""
         for view in self._broad + self._narrow:
-            yield self._covariance_pattern(
-                [view], "covariance_pattern", _BAND_PENALTIES
-            )
+            yield self._covariance_pattern([view], "covariance_pattern", BAND_PENALTIES)
         if len(self._narrow) > 1:
             views = self._narrow
-            yield self._covariance_pattern(views, "multiband_pattern", _JOINT_PENALTIES)
+            yield self._covariance_pattern(
+                views, "multiband_pattern", MULTIBAND_PENALTIES
+            )
         if self._waves:
             yield self._waveform_pattern()
 
@@ -129,7 +134,7 @@ class SpatialLearner:
             fit
             for view in self._waves
             for fit in fit_patterns(
-                {view: view(self.spatial)}, self.task, _WAVE_PENALTIES
+                {view: view(self.spatial)}, self.task, WAVE_PENALTIES
             )
         ]
         columns, held_out = average(fits)

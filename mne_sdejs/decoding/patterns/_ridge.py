@@ -4,11 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, get_blas_funcs
+from scipy.linalg import cho_factor, cho_solve
 
 from ..._utils import Array
-
-_BLOCK = 256
 
 
 def ridge_weights(
@@ -31,19 +29,10 @@ def ridge_weights(
 
 def solve_ridged(matrix: Array, ridge: Array | float, right: Array) -> Array:
     """Solve a Gram matrix plus a diagonal, in the matrix's own precision."""
-    upper = matrix.copy()
-    upper[np.diag_indices_from(upper)] += ridge
-    divide = get_blas_funcs("trsm", [upper])
-    # SciPy's Cholesky stops all other threads. By blocks, NumPy does most of the work.
-    for start in range(0, len(upper), _BLOCK):
-        above, panel = upper[:start, start:], upper[start : start + _BLOCK, start:]
-        corner, rest = panel[:, :_BLOCK], panel[:, _BLOCK:]
-        if start:
-            panel -= above[:, :_BLOCK].T @ above
-        corner[:] = cholesky(corner, check_finite=False)
-        if rest.size:
-            rest[:] = divide(1.0, corner, rest.T, side=1).T
-    return cho_solve((upper.T, True), right.astype(upper.dtype), check_finite=False)
+    ridged = matrix.copy()
+    ridged[np.diag_indices_from(ridged)] += ridge
+    factor = cho_factor(ridged.T, lower=True, overwrite_a=True, check_finite=False)
+    return cho_solve(factor, right.astype(matrix.dtype), check_finite=False)
 
 
 def _by_rows(

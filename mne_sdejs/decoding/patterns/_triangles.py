@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..._utils import Array, jit
+from ..._utils import Array
 
 
 def pack(matrices: Array) -> Array:
@@ -33,31 +33,3 @@ def triangle_places(size: int) -> Array:
     places = np.empty((size, size), int)
     places[first, second] = places[second, first] = np.arange(len(first))
     return places
-
-
-@jit
-def negative_inverse(upper: Array, places: Array, spare: Array) -> None:
-    """Apply the sweep operator to positive definite triangles, one in each column."""
-    size, n_epochs = len(places), upper.shape[1]
-    pivot, scaled = size, size + 1  # two rows of spare, after a copy of column k
-    for k in range(size):
-        for n in range(n_epochs):
-            spare[pivot, n] = 1 / upper[places[k, k], n]
-        for i in range(size):
-            place = places[i, k]
-            for n in range(n_epochs):
-                spare[i, n] = upper[place, n]
-        place = 0
-        for i in range(size):
-            for n in range(n_epochs):
-                spare[scaled, n] = spare[i, n] * spare[pivot, n]
-            for j in range(i, size):
-                for n in range(n_epochs):
-                    upper[place, n] -= spare[scaled, n] * spare[j, n]
-                place += 1
-        for n in range(n_epochs):
-            spare[k, n] = -1
-        for i in range(size):
-            place = places[i, k]
-            for n in range(n_epochs):
-                upper[place, n] = spare[i, n] * spare[pivot, n]

@@ -13,7 +13,7 @@ from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
 from ..._utils import Array
-from ._triangles import negative_inverse, pack, triangle_places, triangle_scales, unpack
+from ._triangles import pack, triangle_places, unpack
 
 # More channels than this are reduced to their strongest principal components.
 MOST_COMPONENTS = 128
@@ -31,7 +31,8 @@ class Tangent:
     With :math:`Z` the whitened :math:`C` over its mean eigenvalue :math:`t`, the
     entries are those of :math:`2 (Z - I)(Z + I)^{-1} + \log(t) I`. This Cayley map
     agrees with the matrix logarithm to second order. Unlike it, it is bounded, so a
-    short, rank-deficient or spoilt epoch does no harm.
+    short, rank-deficient or spoilt epoch does no harm. For classification in the
+    tangent space, see Barachant et al. (2012).
     """
 
     feature: ClassVar = "covariance"
@@ -57,27 +58,24 @@ class Tangent:
         """Return the upper triangles, which keep the matrices' distances."""
         size = len(self.spread)
         whitening = (self.axes / self.spread).astype(np.float32)
-        first, second = np.triu_indices(size)
-        places = triangle_places(size)
-        diagonal, scales = places.diagonal(), 4 * triangle_scales(size).astype("f")
-        entries = np.empty((len(spatial), len(first)), np.float32)
+        identity = np.eye(size, dtype=np.float32)
+        entries = np.empty((len(spatial), size * (size + 1) // 2), np.float32)
         for rows in _epoch_blocks(len(spatial), len(self.gains)):
             matrices = _covariances(spatial[rows], self.bands, self.gains)
             for row, missing in _incomplete(spatial[rows], self.gains):
                 matrices[..., row] = self._completed(matrices[..., row], missing)
             white = whitening.T @ np.tensordot(whitening, matrices, (0, 0))
-            level = np.maximum(white.trace() / size, 1e-12)
-            upper = white[first, second] / level
-            upper[diagonal] += 1
-            negative_inverse(upper, places, np.empty((size + 2, len(level)), "f"))
-            upper[diagonal] += (2 + np.log(level)) / 4
-            np.multiply(upper.T, scales, out=entries[rows])
+            level = np.maximum(white.trace() / size, 1e-12)[:, None, None]
+            # The map equals (2 + log t) I - 4 (Z + I)⁻¹.
+            inverse = np.linalg.inv(white.T / level + identity)
+            entries[rows] = pack((2 + np.log(level)) * identity - 4 * inverse)
         return entries
 
     def sharpen(self, weights: Array) -> list[Array]:
         """Square the eigenvalues of each weight matrix, keeping their signs.
 
-        Its eigenvectors are spatial filters, as in CSP. Most weak ones are noise.
+        Its eigenvectors are spatial filters, as in CSP (Ramoser et al., 2000). Most of
+        the weak ones are noise.
         """
         values, vectors = np.linalg.eigh(unpack(weights.T))
         return [pack((vectors * (values * np.abs(values))[:, None]) @ vectors.mT).T]
@@ -94,7 +92,7 @@ class Tangent:
         return np.log(np.where(power > 0, power, np.nan))
 
     def _completed(self, matrix: Array, missing: Array) -> Array:
-        """Give flat channels the covariance that the others lead one to expect."""
+        """Predict the covariances of flat channels from those of the others."""
         known = (self.gains > 0) & ~missing
         if not known.any():
             return self.mean
@@ -163,10 +161,11 @@ class Waveform:
         return white / np.maximum(sizes, np.float32(self.typical_size))
 
     def sharpen(self, weights: Array) -> list[Array]:
-        """Stress where the weights are large, as noise is everywhere and responses not.
+        """Shrink the small weights, which are mostly noise, in two ways.
 
-        The first version suits a brief response of few sources, as xDAWN assumes. The
-        second suits a steady one: a single source, at each class's own frequencies.
+        The first suits a brief response of few sources, as xDAWN assumes (Rivet et al.,
+        2009). The second suits a steady response: a single source, at each class's own
+        frequencies.
         """
         terms = weights.T.reshape(-1, self.whitening.shape[1], len(self.term_gains))
         courses = fft.idct(terms * _envelope(terms, (0, 1), 2) ** 0.3, norm="ortho")
@@ -193,7 +192,7 @@ class Waveform:
 
 @dataclass(frozen=True, eq=False)
 class Tones:
-    """The canonical correlation at each frequency, which needs nothing learnt."""
+    """The canonical correlation at each frequency (Lin et al., 2006)."""
 
     feature: ClassVar = "canonical_correlation"
 

@@ -1,0 +1,49 @@
+"""The numbers that tune a fit. A stored model depends on none of them."""
+
+# Rows and inner folds. Features are selected, and patterns learnt, on MOST_ROWS.
+MOST_ROWS = 2000
+N_FOLDS = 3
+FEWEST_GROUPS = 3
+# The mean of a smaller class is mostly noise, so that class gets less weight.
+FULL_CLASS = 5
+
+# Screening: the columns kept for the final ranking, and for each inner fold.
+POOL = 1000
+FOLD_POOL = 300
+# With more rows than this, screening errs less, and half the pool is enough.
+MANY_ROWS = 1000
+# The rows from which the limits of outliers are estimated.
+SCREENING_LIMIT_ROWS = 64
+SCALING_LIMIT_ROWS = 128
+
+# Base learners. The linear ones use this many of the best columns; None is all.
+HEADS = 3, 10, None
+LINEAR_RIDGE = 0.3
+KERNEL_RIDGE = 0.03
+LANDMARKS = 800
+FOLD_LANDMARKS = 256
+FOLD_NARROWING = 0.6
+
+# Patterns. Mu and beta rhythms change together, so they also make one band.
+RHYTHM_BAND = 8.0, 30.0
+BAND_PENALTIES = (0.5,)
+MULTIBAND_PENALTIES = 0.25, 2.5
+WAVE_PENALTIES = (1.5,)
+# A channel is used if it is not flat in this share of the epochs.
+LEAST_PRESENT = 0.9
+
+# Stacking. The prior on the weights counts as much as this many epochs.
+PRIOR_EPOCHS = 30
+RHYTHM_PRIOR_WEIGHT = 0.3
+# The standard errors of correlation that a base learner must add to get a weight.
+# The best of a dozen useless ones reaches about two by chance.
+CHANCE_MARGIN = 2.0
+PLAIN_MARGIN = 1.0
+PATTERN_MARGINS = {"multiband_pattern": 0.75, "waveform_pattern": 0.75}
+# A pattern with less than this part of the largest weight is dropped.
+LEAST_WEIGHT = 0.1
+CALIBRATION_PENALTY = 30.0
+
+# Ranking. A pattern passes the best N_LEADERS plain columns only if clearly better.
+N_LEADERS = 3
+LEAST_PLAIN_WEIGHT = 0.1
