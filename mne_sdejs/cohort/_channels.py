@@ -1,7 +1,7 @@
-"""Choose the channels of a cohort, so that being missing tells nothing."""
+"""Choose the channels of a cohort, so that a missing one gives no class away."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from statistics import mode
 from typing import Any
 
 import mne
@@ -99,8 +99,8 @@ def telling_absence(
 
 
 def _channel(signals: list[Signal], montage: str | None, is_standard: bool) -> Channel:
-    name = _most_common(signal.name for signal in signals)
-    kind = _most_common(signal.kind for signal in signals)
+    name = mode(sorted(signal.name for signal in signals))
+    kind = mode(sorted(signal.kind for signal in signals))
     own = [signal.position for signal in signals if signal.position]
     position: Position | None = None
     if own and kind in BRAIN:
@@ -110,10 +110,6 @@ def _channel(signals: list[Signal], montage: str | None, is_standard: bool) -> C
     if kind == "eeg" and is_standard:
         position = position or standard_position(name)
     return Channel(name, kind, position)
-
-
-def _most_common(values: Iterable[str]) -> str:
-    return Counter(sorted(values)).most_common(1)[0][0]
 
 
 def _resolve(

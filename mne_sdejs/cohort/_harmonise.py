@@ -1,7 +1,7 @@
-"""Settle one recipe from the headers of a whole cohort."""
+"""Learn one recipe from the headers of a whole cohort."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,14 @@ import pandas as pd
 
 from .._utils import Array, as_list
 from ..io import BRAIN, ELECTRODES, Recording
-from ..prepare import BAND_TOLERANCE, FLAT_SHARE, Channel, Recipe, count_samples
+from ..prepare import (
+    BAND_TOLERANCE,
+    FLAT_SHARE,
+    Channel,
+    Recipe,
+    count_samples,
+    learn_steps,
+)
 from ._calibration import mend_units, references_differ
 from ._channels import candidates, telling_absence
 from ._options import Options
@@ -21,7 +28,7 @@ _FEWEST_SAMPLES = 64
 
 @dataclass
 class Findings:
-    """What settling a recipe left out, and what it had to mend."""
+    """What harmonising a cohort left out, and what it had to correct."""
 
     channels: dict[str, str] = field(default_factory=dict)
     refused: dict[str, str] = field(default_factory=dict)
@@ -45,10 +52,10 @@ def settle(
         recordings, units, classes, options, unwanted, found
     )
     names = [channel.name for channel in channels]
-    mended, refused = mend_units(_kept(recordings, found), names)
+    rescaled, refused = mend_units(_kept(recordings, found), names)
     found.refused |= refused
-    for factor in sorted(set(mended.values())):
-        files = [file for file in mended if mended[file] == factor]
+    for factor in sorted(set(rescaled.values())):
+        files = [file for file in rescaled if rescaled[file] == factor]
         found.notes.append(
             f"Multiplied by {factor:g}, for a unit unlike the other files': "
             f"{name_some(files)}."
@@ -65,21 +72,15 @@ def settle(
         )
     kept = _kept(recordings, found)
     bands = _rate_and_band(kept, names, options, found)
-    line_freqs = {recording.line_freq for recording in kept.values()}
-    mains = options.mains_given
-    if mains is None:
-        mains = (50, 60) if None in line_freqs else tuple(filter(None, line_freqs))
     recipe = Recipe(
         tuple(channels),
         **bands,
         **_timing(list(kept.values()), bands["sfreq"], options),
-        mains=tuple(sorted(map(float, mains))),
-        reference=tuple(reference),
-        reject=options.reject and float(options.reject),
         picked=tuple(picked),
         simulated=any(recording.is_simulated for recording in kept.values()),
     )
-    return recipe, found
+    options = replace(options, reference=reference)
+    return learn_steps(recipe, list(kept.values()), options), found
 
 
 def name_some(names: Sequence[str], most: int = 4) -> str:
@@ -254,36 +255,17 @@ def _timing(
 ) -> dict[str, Any]:
     """Return the length of a window, and where it lies from its marker."""
     epoched = [each for each in recordings if each.epochs is not None]
-    baseline = options.baseline
     if options.tmax is not None:
         first, last = round((options.tmin or 0) * sfreq), round(options.tmax * sfreq)
         tmin, locked = first / sfreq, True
         n_times = step = last - first + 1
-        if baseline == "auto":
-            baseline = (None, 0) if first < 0 < last else None
     elif len(epoched) < len(recordings):
         n_times, step = count_samples(sfreq, options.duration, options.overlap)
         tmin, locked = 0.0, False
     else:
         tmin, n_times = _shared_interval(epoched, sfreq)
         step, locked = n_times, any(each.epochs.locked for each in epoched)
-        own = {each.epochs.baseline for each in epoched} - {None}
-        if baseline == "auto" and own:
-            # What was done to some is done to all, and again it changes nothing.
-            start, stop = min(own)
-            fits = start < tmin + n_times / sfreq and stop >= tmin
-            baseline = (start, stop) if fits else None
-    timing = {"n_times": n_times, "step": step, "tmin": tmin, "locked": locked}
-    if baseline in ("auto", None):
-        return timing
-    start, stop = 0, n_times
-    if baseline[0] is not None:
-        start = int(np.ceil((baseline[0] - tmin) * sfreq - 1e-3))
-    if baseline[1] is not None:
-        stop = int(np.floor((baseline[1] - tmin) * sfreq + 1e-3)) + 1
-    if max(start, 0) >= min(stop, n_times):
-        raise ValueError(f"The baseline {tuple(baseline)} lies outside the epoch.")
-    return timing | {"baseline": (max(start, 0), min(stop, n_times))}
+    return {"n_times": n_times, "step": step, "tmin": tmin, "locked": locked}
 
 
 def _shared_interval(epoched: Sequence[Recording], sfreq: float) -> tuple[float, int]:

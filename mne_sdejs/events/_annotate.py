@@ -8,7 +8,7 @@ import numpy as np
 
 from .._utils import complement, window_starts
 from ..io import read_annotations
-from ..prepare import lazy_epochs, window_samples
+from ..prepare import count_samples, lazy_epochs
 from ._timeline import make_timeline
 
 # MNE rounds annotations to microseconds, and warns if one then outlasts the data.
@@ -50,7 +50,7 @@ def annotate(
     annotations : mne.Annotations
         One for each run of equal predictions, for ``raw.set_annotations``.
     """
-    size, step = window_samples(raw, duration, overlap)
+    size, step = count_samples(raw.info["sfreq"], duration, overlap)
     _, _, breaks = read_annotations(raw)
     # The last window of a stretch is moved back to end with it.
     stretches = [

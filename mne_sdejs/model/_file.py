@@ -1,6 +1,6 @@
 """The file that holds a model.
 
-Format 1 is a zip archive. ``model.json`` holds the ``format``, the ``version`` that
+It is a zip archive. ``model.json`` holds the ``format``, the ``version`` that
 wrote it and the ``model``, in which ``{"array": name}`` stands for a ``.npy`` member.
 Nothing is pickled, so opening a file runs no code.
 """
@@ -17,7 +17,7 @@ import numpy as np
 
 from .._utils import atomic_path
 
-FORMAT = 1
+FORMAT = 2
 _HEADER = "model.json"
 _MOST_BYTES = 2**28
 # What the zip, JSON and NumPy readers raise on bytes that are not what they expect.
@@ -83,4 +83,9 @@ def _read_header(archive: ZipFile) -> dict[str, Any]:
     text = archive.read(_HEADER)
     if (number := int(json.loads(text)["format"])) > FORMAT:
         return {"format": number}
-    return {"format": number, "model": json.loads(text, object_hook=load)["model"]}
+    model = json.loads(text, object_hook=load)["model"]
+    if number == 1:  # its recipe had a field for each of four steps
+        names = "mains", "reference", "baseline", "reject"
+        values = {name: model["recipe"].pop(name) for name in names}
+        model["recipe"]["steps"] = [(k, {k: v}) for k, v in values.items() if v]
+    return {"format": number, "model": model}

@@ -1,33 +1,17 @@
-from ._filter import FLAT_SHARE
-from ._fit import BAND_TOLERANCE, offset_in
-from ._plan import make_grid, plan_events, plan_markers, plan_whole
-from ._preparation import Preparation
-from ._recipe import Channel, Recipe, Windows
-from ._windows import (
-    WINDOW_COLUMNS,
-    Grid,
-    count_samples,
-    lazy_epochs,
-    make_labeled_epochs,
-    window_samples,
-)
-
-__all__ = [
-    "BAND_TOLERANCE",
-    "FLAT_SHARE",
-    "WINDOW_COLUMNS",
-    "Channel",
-    "Grid",
-    "Preparation",
-    "Recipe",
-    "Windows",
-    "count_samples",
-    "lazy_epochs",
-    "make_grid",
-    "make_labeled_epochs",
-    "offset_in",
-    "plan_events",
-    "plan_markers",
-    "plan_whole",
-    "window_samples",
-]
+from ._filter import BAND_TOLERANCE as BAND_TOLERANCE
+from ._filter import FLAT_SHARE as FLAT_SHARE
+from ._layout import Channel as Channel
+from ._layout import offset_in as offset_in
+from ._plan import make_grid as make_grid
+from ._plan import plan_events as plan_events
+from ._plan import plan_markers as plan_markers
+from ._plan import plan_whole as plan_whole
+from ._preparation import Preparation as Preparation
+from ._recipe import Recipe as Recipe
+from ._recipe import Windows as Windows
+from ._recipe import learn_steps as learn_steps
+from ._windows import WINDOW_COLUMNS as WINDOW_COLUMNS
+from ._windows import Grid as Grid
+from ._windows import count_samples as count_samples
+from ._windows import lazy_epochs as lazy_epochs
+from ._windows import make_labeled_epochs as make_labeled_epochs

@@ -2,61 +2,52 @@
 
 import numpy as np
 
-from .._utils import Array, merge, runs_of
+from .._utils import Array, runs_of
 
+DEAD = "flat or padding"
 # Steps between samples, as shares of a channel's typical step.
 _STILL, _QUIET = 1e-3, 0.15
 _SHORTEST_SECONDS, _FEWEST_SAMPLES = 0.25, 16
 # Quiet that lasts longer than this is a state of the brain, and no filter's ringing.
 RINGING_SECONDS = 5.0
 _RINGING_ONSET_SECONDS = 0.5
-# A run that matters holds at least this many of the steps that are looked at first.
-_GLANCES = 8
 
 
 def dead_in_stretch(
     signals: Array,
     typical_steps: Array,
-    telling: Array | slice,
+    brain: Array | slice,
     sfreq: float,
     windows: Array,
     ends: tuple[bool, bool],
 ) -> tuple[Array, Array]:
     """Return the dead spans of (n_channels, n_times), and each window's flat channels.
 
-    Time is dead if most of the ``telling`` channels are flat, or ring out into flatness
+    Time is dead if most of the ``brain`` channels are flat, or ring out into flatness
     or into one of the recording's ``ends``.
     """
-    size, n_times = _shortest_run(sfreq), signals.shape[1]
-    flat = np.zeros((len(signals), n_times // size + 2), int)
-    spans = [np.empty((0, 2), int)]
-    for start, stop in _suspect_spans(signals, typical_steps, size):
-        steps = np.abs(np.diff(signals[:, start:stop])) / typical_steps[:, None]
-        still, quiet = steps <= _STILL, steps <= _QUIET
-        cells = _flat_cells(still, size)
-        flat[:, 1 + start // size :][:, : cells.shape[1]] = cells
-        at_ends = ends[0] and start == 0, ends[1] and stop >= n_times
-        most = _in_most(still[telling]), _in_most(quiet[telling])
-        spans.append(start + _dead_spans(*most, sfreq, at_ends))
-    counts = flat.cumsum(axis=1)
-    begin, end = np.rint(windows / size).astype(int).clip(0, flat.shape[1] - 1).T
+    size, steps = _shortest_run(sfreq), np.abs(np.diff(signals))
+    steps /= typical_steps[:, None]
+    still, quiet = steps <= _STILL, steps <= _QUIET
+    spans = _dead_spans(_in_most(still[brain]), _in_most(quiet[brain]), sfreq, ends)
+    counts = np.pad(_flat_cells(still, size), [(0, 0), (1, 1)]).cumsum(axis=1)
+    begin, end = np.rint(windows / size).astype(int).clip(0, counts.shape[1] - 1).T
     is_flat = 2 * (counts[:, end] - counts[:, begin]) >= np.maximum(end - begin, 1)
-    return np.concatenate(spans).clip(0, n_times), is_flat.T
+    return spans.clip(0, signals.shape[1]), is_flat.T
 
 
 def dead_in_epochs(
-    epochs: Array, typical_steps: Array, telling: Array | slice, sfreq: float
+    epochs: Array, typical_steps: Array, brain: Array | slice, sfreq: float
 ) -> tuple[Array, Array]:
     """Tell which epochs are dead for a while, and which of their channels are flat."""
     n_steps = epochs.shape[2] - 1
     size = min(_shortest_run(sfreq), n_steps)
-    floor = _STILL * typical_steps[:, None]
     dead, flat = np.zeros(len(epochs), bool), np.zeros(epochs.shape[:2], bool)
-    n_still = (_glance(epochs, size) <= floor).sum(axis=2).max(axis=1)
-    for row in np.flatnonzero(n_still >= min(_GLANCES, size)):
-        still = np.abs(np.diff(epochs[row])) <= floor
+    stills = np.abs(np.diff(epochs)) <= _STILL * typical_steps[:, None]
+    for row in np.flatnonzero(stills.sum(axis=2).max(axis=1) >= size):
+        still = stills[row]
         # A long epoch is not lost for a moment of clipping.
-        runs = runs_of(_in_most(still[telling]), max(size, n_steps // 10))
+        runs = runs_of(_in_most(still[brain]), max(size, n_steps // 10))
         dead[row], flat[row] = len(runs), _flat_cells(still, size).mean(axis=1) >= 0.5
     return dead, flat
 
@@ -64,21 +55,6 @@ def dead_in_epochs(
 def _shortest_run(sfreq: float) -> int:
     """Return how many equal samples are no accident."""
     return max(_FEWEST_SAMPLES, round(_SHORTEST_SECONDS * sfreq))
-
-
-def _glance(signals: Array, size: int) -> Array:
-    """Return a few of the steps in every ``size``."""
-    stride = max(1, size // _GLANCES)
-    return np.abs(signals[..., 1::stride] - signals[..., :-1:stride])
-
-
-def _suspect_spans(signals: Array, typical_steps: Array, size: int) -> Array:
-    """Return spans, starting at multiples of ``size``, that hold all the quiet runs."""
-    quiet = _glance(signals, size) <= _QUIET * typical_steps[:, None]
-    for shift in 1, 2, 4:
-        quiet = quiet[:, shift:] & quiet[:, :-shift]
-    cells = runs_of(np.asarray(quiet.any(axis=0))) * (size // _GLANCES) // size
-    return size * merge((cells + np.array([-1, 3])).clip(0))
 
 
 def _in_most(flags: Array) -> Array:

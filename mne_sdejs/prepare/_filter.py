@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import mne
 import numpy as np
+import scipy
 from scipy import fft
 
 from .._utils import Array
@@ -14,8 +15,9 @@ Band = tuple[float | None, float | None]
 
 # Resampling leaves the band flat up to this share of the lower rate.
 FLAT_SHARE = 0.48
+# Pass bands that differ by less than this share are the same.
+BAND_TOLERANCE = 0.01
 _ROLL_OFF_SAMPLES = 256
-_BLOCK_VALUES = 2**19
 # A Kaiser window of this shape and length keeps a stop band 90 dB down.
 _KAISER_BETA, _KAISER_CYCLES = 8.96, 5.72
 
@@ -52,15 +54,10 @@ class Filter:
         up, down = self.ratio.as_integer_ratio()
         n_periods = fft.next_fast_len(-(-signals.shape[1] // down), real=True)
         response = _response(self, n_periods)
-        filtered = np.empty((len(signals), n_periods * up))
-        size = max(1, _BLOCK_VALUES // signals.shape[1])
-        for first in range(0, len(signals), size):
-            rows = signals[first : first + size]
-            offsets = rows.mean(axis=1, keepdims=True)
-            spectra = fft.rfft(rows - offsets, n_periods * down)[:, : len(response)]
-            waves = fft.irfft(spectra * (response * up / down), n_periods * up)
-            filtered[first : first + size] = waves + offsets * response[0]
-        return filtered
+        offsets = signals.mean(axis=1, keepdims=True)
+        spectra = fft.rfft(signals - offsets, n_periods * down)[:, : len(response)]
+        waves = fft.irfft(spectra * (response * up / down), n_periods * up)
+        return waves + offsets * response[0]
 
 
 @lru_cache(maxsize=16)
@@ -87,17 +84,11 @@ def _kernel(sfreq: float, gentle: Band, steep: Band) -> Array:
     if low:
         # A lower edge would need minutes of signal to either side.
         edge = max(low, 0.1)
-        high_pass = -_low_pass(edge / sfreq, edge / sfreq)
-        high_pass[len(high_pass) // 2] += 1
-        kernel = np.convolve(kernel, high_pass)
-    if high:
-        kernel = np.convolve(kernel, _low_pass(high / sfreq, 0.1 * high / sfreq))
-    return kernel
+        slow = np.convolve(kernel, _low_pass(edge, edge, sfreq))
+        kernel = np.pad(kernel, (len(slow) - len(kernel)) // 2) - slow
+    return np.convolve(kernel, _low_pass(high, high / 10, sfreq)) if high else kernel
 
 
-def _low_pass(edge: float, width: float) -> Array:
-    """Return a windowed sinc; ``edge`` and ``width`` are in cycles a sample."""
-    half = int(np.ceil(_KAISER_CYCLES / width / 2))
-    taps = np.sinc(2 * edge * np.arange(-half, half + 1))
-    taps *= np.kaiser(len(taps), _KAISER_BETA)
-    return taps / taps.sum()
+def _low_pass(edge: float, width: float, sfreq: float) -> Array:
+    n_taps = 2 * int(np.ceil(_KAISER_CYCLES * sfreq / width / 2)) + 1
+    return scipy.signal.firwin(n_taps, edge, window=("kaiser", _KAISER_BETA), fs=sfreq)

@@ -1,83 +1,56 @@
 """Turn a recording's samples into clean windows, a block at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._utils import Array, complement, crosses, lead_in, remove_hum, runs_of
-from ..io import BRAIN, ELECTRODES, Recording, Signal, break_spans
+from ..io import BRAIN, Recording, Signal, break_spans
 from . import _dead
-from ._filter import Filter
-from ._fit import filter_for, offset_in
-
-if TYPE_CHECKING:
-    from ._recipe import Recipe
+from ._filter import BAND_TOLERANCE, Filter
+from ._layout import Batch, Layout, offset_in
 
 BLOCK_VALUES = 2**21
-DEAD, NOT_FINITE, TOO_LARGE = "flat or padding", "not finite", "too large"
+NOT_FINITE = "not finite"
 
 
-class Prepared(NamedTuple):
-    """Some windows. ``data`` and ``missing`` hold those whose ``reasons`` are empty."""
-
-    rows: Array
-    reasons: Array
-    data: Array
-    missing: Array
-
-
-@dataclass(frozen=True)
 class _Group:
     """The wanted signals of one rate, and their places among the wanted channels."""
 
-    data: Any
-    signals: list[Signal]
-    places: list[int]
-    filter: Filter
-
-    @property
-    def rows(self) -> Array:
-        return np.array([signal.row for signal in self.signals])
-
-    @property
-    def steps(self) -> Array:
-        return np.array([signal.step for signal in self.signals])
-
-    @property
-    def gains(self) -> Array:
-        return np.array([[signal.gain] for signal in self.signals])
-
-    @property
-    def telling(self) -> Array | slice:
-        """The signals whose silence means that nothing was recorded."""
-        is_brain = np.array([signal.kind in BRAIN for signal in self.signals])
-        return is_brain if is_brain.any() and not is_brain.all() else slice(None)
+    def __init__(self, recipe: Layout, data: Any, found: dict[int, Signal]) -> None:
+        signals = list(found.values())
+        self.data, self.places = data, list(found)
+        self.filter = _filter_for(recipe, signals)
+        self.rows = np.array([signal.row for signal in signals])
+        self.steps = np.array([signal.step for signal in signals])
+        self.gains = np.array([[signal.gain] for signal in signals])
+        # If the brain's signals are silent, nothing was recorded.
+        is_brain = np.array([signal.kind in BRAIN for signal in signals])
+        self.brain = is_brain if is_brain.any() and not is_brain.all() else slice(None)
 
 
 class Preparation:
     """A recipe at work on one recording."""
 
     def __init__(
-        self, recipe: "Recipe", recording: Recording, data: dict[float, Any]
+        self, recipe: Layout, recording: Recording, data: dict[float, Any]
     ) -> None:
-        self._recipe, self._recording = recipe, recording
-        self._names = list(dict.fromkeys([*recipe.ch_names, *recipe.reference]))
+        self._recipe, self._recording, self._names = recipe, recording, recipe.inputs
         by_rate: dict[float, dict[int, Signal]] = {}
         for place, name in enumerate(self._names):
             if signal := recording.usable(name, name in recipe.picked):
                 by_rate.setdefault(signal.sfreq, {})[place] = signal
         if not by_rate:
             raise ValueError("All the channels in use are bad, flat or absent")
-        self._groups = []
-        for rate, found in sorted(by_rate.items(), key=lambda item: -len(item[1])):
-            signals = list(found.values())
-            filter_ = filter_for(recipe, signals)
-            self._groups.append(_Group(data[rate], signals, list(found), filter_))
+        rates = sorted(by_rate, key=lambda rate: -len(by_rate[rate]))
+        self._groups = [_Group(recipe, data[rate], by_rate[rate]) for rate in rates]
 
-    def read(self, starts: Array) -> Iterator[Prepared]:
-        """Yield the windows at ascending samples of the recipe's rate, or epochs."""
+    def read(self, starts: Array) -> Iterator[Batch]:
+        """Yield the windows at ascending samples of the recipe's rate, or epochs.
+
+        Their ``data`` and ``missing`` hold only those that are not dropped.
+        """
         size = max(1, BLOCK_VALUES // (len(self._names) * self._recipe.n_times))
         if self._recording.epochs is not None:
             for rows in _batches(np.arange(len(starts)), size):
@@ -155,10 +128,10 @@ class Preparation:
         with np.errstate(invalid="ignore"):
             holes = {NOT_FINITE: runs_of(~np.isfinite(samples.sum(axis=0)))}
             dead, flat = _dead.dead_in_stretch(
-                samples, group.steps, group.telling, group.filter.native, windows, ends
+                samples, group.steps, group.brain, group.filter.native, windows, ends
             )
         # A few channels at another rate do not speak for the recording.
-        return holes | ({DEAD: dead} if group is self._groups[0] else {}), flat
+        return holes | ({_dead.DEAD: dead} if group is self._groups[0] else {}), flat
 
     def _filter(
         self, filter_: Filter, samples: Array, offset: int, begin: int, end: int
@@ -186,9 +159,9 @@ class Preparation:
         broken = ~np.isfinite(epochs).all(axis=(1, 2))
         epochs[broken] = 0
         dead, flat = _dead.dead_in_epochs(
-            epochs, group.steps, group.telling, group.filter.native
+            epochs, group.steps, group.brain, group.filter.native
         )
-        reasons[dead], reasons[broken] = DEAD, NOT_FINITE
+        reasons[dead], reasons[broken] = _dead.DEAD, NOT_FINITE
         missing = np.ones((len(rows), len(self._names)), bool)
         missing[:, group.places] = flat
         epochs *= group.gains
@@ -210,30 +183,36 @@ class Preparation:
             result[:] = filter_.apply(padded)[:, n_periods * up :][:, :n_kept]
         return filtered
 
-    def _finish(
-        self, rows: Array, data: Array, reasons: Array, missing: Array
-    ) -> Prepared:
-        """Do what needs no samples from outside a window."""
-        recipe, n_channels = self._recipe, len(self._recipe.channels)
-        remove_hum(data, recipe.sfreq, recipe.mains)
+    def _finish(self, *fields: Array) -> Batch:
+        """Apply the steps, which need no samples from outside a window."""
+        rows, data, reasons, missing = batch = Batch(*fields)
         data[missing] = 0
-        electrodes = [i for i, c in enumerate(recipe.channels) if c.kind in ELECTRODES]
-        if recipe.reference:
-            places = [self._names.index(name) for name in recipe.reference]
-            n_present = (~missing[:, places]).sum(axis=1)
-            reasons[(n_present == 0) & (reasons == "")] = DEAD
-            mean = data[:, places].sum(axis=1) / np.maximum(n_present, 1)[:, None]
-            data[:, electrodes] -= mean[:, None]
+        for step in self._recipe.steps:
+            step.apply(batch, self._recipe)
             data[missing] = 0
-        data, missing = data[:, :n_channels], missing[:, :n_channels]
-        if recipe.baseline:
-            start, stop = recipe.baseline
-            data -= data[..., start:stop].mean(axis=2, keepdims=True)
-        if recipe.reject:
-            is_large = (np.ptp(data, axis=2)[:, electrodes] > recipe.reject).any(axis=1)
-            reasons[is_large & (reasons == "")] = TOO_LARGE
         kept = slice(None) if (reasons == "").all() else reasons == ""
-        return Prepared(rows, reasons, data[kept], missing[kept])
+        wanted = kept, slice(len(self._recipe.channels))
+        return Batch(rows, data[wanted], reasons, missing[wanted])
+
+
+def _filter_for(recipe: Layout, signals: list[Signal]) -> Filter:
+    """Return the filter for a recording's signals of one rate.
+
+    It also does what had been done to the training data before they came.
+    """
+    native, edges = signals[0].sfreq, list(recipe.band_pass)
+    bands = np.array([s.band for s in signals if s.kind in BRAIN]).reshape(-1, 2)
+    low, high = recipe.passband
+    is_wider = (
+        (bands[:, 0] < low * (1 - BAND_TOLERANCE)).any(),
+        (bands[:, 1] > high * (1 + BAND_TOLERANCE)).any()
+        and high < 0.45 * min(recipe.sfreq, native),
+    )
+    for side in 0, 1:
+        is_done = recipe.common_band[side] or edges[side] == recipe.passband[side]
+        if is_wider[side] and not is_done:
+            edges[side] = recipe.passband[side]
+    return Filter(native, recipe.sfreq, (edges[0], edges[1]), recipe.common_band)
 
 
 def _batches(rows: Array, size: int) -> list[Array]:

@@ -1,5 +1,6 @@
 """All that happens between a recording and its windows, as plain data."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple, Self
@@ -9,8 +10,7 @@ import numpy as np
 
 from .._utils import Array
 from ..io import (
-    ELECTRODES,
-    Position,
+    BRAIN,
     Recording,
     break_spans,
     list_markers,
@@ -18,19 +18,15 @@ from ..io import (
     open_recording,
     read_markers,
 )
-from ._filter import Band
-from ._fit import check_fit
+from ._filter import BAND_TOLERANCE
+from ._layout import Channel, Layout
 from ._plan import make_grid, plan_markers, tile
 from ._preparation import Preparation
+from ._steps import Baseline, Hum, Reference, Reject
 from ._windows import count_samples
 
-
-class Channel(NamedTuple):
-    """A channel's standard name, its type, and its place in head coordinates."""
-
-    name: str
-    kind: str
-    position: Position | None
+# In the order in which they are learnt and applied. A model stores their names.
+STEPS = {"mains": Hum, "reference": Reference, "baseline": Baseline, "reject": Reject}
 
 
 class Windows(NamedTuple):
@@ -51,8 +47,8 @@ class Windows(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """How recordings become windows. It is settled once, from a whole cohort.
+class Recipe(Layout):
+    """How recordings become windows. It is learnt once, from a whole cohort.
 
     Attributes
     ----------
@@ -86,34 +82,9 @@ class Recipe:
         The channels that are used even where they are marked as bad.
     simulated : bool
         Whether the data said that they were simulated.
+    steps : tuple
+        What is done to each window, in order.
     """
-
-    channels: tuple[Channel, ...]
-    sfreq: float
-    passband: tuple[float, float]
-    n_times: int
-    step: int
-    tmin: float = 0.0
-    locked: bool = False
-    markers: tuple[str, ...] = ()
-    baseline: tuple[int, int] | None = None
-    band_pass: Band = (None, None)
-    common_band: Band = (None, None)
-    mains: tuple[float, ...] = ()
-    reference: tuple[str, ...] = ()
-    reject: float | None = None
-    picked: tuple[str, ...] = ()
-    simulated: bool = False
-
-    @property
-    def ch_names(self) -> list[str]:
-        """The names of the channels, in the order of the windows."""
-        return [channel.name for channel in self.channels]
-
-    @property
-    def duration(self) -> float:
-        """The length of a window in seconds."""
-        return self.n_times / self.sfreq
 
     def info(self) -> mne.Info:
         """Describe the prepared windows.
@@ -126,7 +97,7 @@ class Recipe:
         kinds = [channel.kind for channel in self.channels]
         info = mne.create_info(self.ch_names, self.sfreq, kinds)
         places = {c.name: c.position for c in self.channels if c.position}
-        electrodes = [c.name for c in self.channels if c.kind in ELECTRODES]
+        electrodes = [self.channels[place].name for place in self.electrodes]
         if placed := {name: places[name] for name in electrodes if name in places}:
             montage = mne.channels.make_dig_montage(placed, coord_frame="head")
             info.set_montage(montage, on_missing="ignore", verbose="error")
@@ -144,7 +115,9 @@ class Recipe:
         fields : dict
             Numbers, strings and sequences of them.
         """
-        return asdict(self)
+        names = {kind: name for name, kind in STEPS.items()}
+        steps = [[names[type(step)], asdict(step)] for step in self.steps]
+        return asdict(self) | {"steps": steps}
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Self:
@@ -160,9 +133,10 @@ class Recipe:
         recipe : Recipe
             Equal to the original.
         """
-        values = {name: _as_tuples(value) for name, value in fields.items()}
+        values = _as_tuples(fields)
         values["channels"] = tuple(Channel(*each) for each in values["channels"])
-        return cls(**values)
+        steps = (STEPS[name](**stored) for name, stored in values.pop("steps", ()))
+        return cls(**values, steps=tuple(steps))
 
     def narrow(self, ch_names: Sequence[str]) -> Self:
         """Keep only some channels. Those of the reference are still read.
@@ -197,7 +171,7 @@ class Recipe:
             and rejected windows are left out.
         """
         recording = open_recording(source)
-        check_fit(self, recording)
+        _check_fit(self, recording)
         starts = self._starts(recording, overlap)
         seconds = recording.clock.to_wall(starts / self.sfreq)
         if recording.epochs is not None:
@@ -221,31 +195,19 @@ class Recipe:
         noun = "channels" if len(self.channels) > 1 else "channel"
         count = f"{len(self.channels)} {kinds} {noun}"
         band = f"{low:.3g}-{high:.4g} Hz"
-        is_filtered = any(self.band_pass + self.common_band)
-        steps = [
-            f"filtered to {band} (zero-phase FIR)"
-            if is_filtered
-            else f"taken in their recorded band of {band}"
-        ]
-        if len(self.reference) > 2:
-            steps.append(f"referenced to the mean of {len(self.reference)} electrodes")
-        elif self.reference:
-            steps.append(f"referenced to {' and '.join(self.reference)}")
+        how = f"taken in their recorded band of {band}"
+        if any(self.band_pass + self.common_band):
+            how = f"filtered to {band} (zero-phase FIR)"
         if self.locked:
             tmax = self.tmin + (self.n_times - 1) / self.sfreq
-            steps.append(f"cut from {self.tmin:.3g} to {tmax:.3g} s around each event")
+            cut = f"from {self.tmin:.3g} to {tmax:.3g} s around each event"
         else:
             shared = (self.n_times - self.step) / self.sfreq
             overlap = f" that overlap by {shared:.3g} s" if shared else ""
-            steps.append(f"cut into windows of {self.duration:.3g} s{overlap}")
-        text = f"Signals ({count}, {self.sfreq:.5g} Hz) were {', then '.join(steps)}."
-        if hum := [f"{hertz:g}" for hertz in self.mains if 2 * hertz <= self.sfreq]:
-            text += f" Hum at {' and '.join(hum)} Hz and harmonics was regressed out."
-        if self.baseline:
-            start, stop = self.tmin + (np.array(self.baseline) - [0, 1]) / self.sfreq
-            text += f" The mean from {start:.3g} to {stop:.3g} s was subtracted."
-        large = f" or swung by over {1e6 * self.reject:g} µV" if self.reject else ""
-        return f"{text} Epochs were dropped if they were flat{large}."
+            cut = f"into windows of {self.duration:.3g} s{overlap}"
+        text = f"Signals ({count}, {self.sfreq:.5g} Hz) were {how}, then cut {cut}."
+        steps = filter(None, (step.describe(self) for step in self.steps))
+        return " ".join([text, *steps, "Flat epochs were dropped."])
 
     def _starts(self, recording: Recording, overlap: float | None) -> Array:
         if recording.epochs is not None:
@@ -267,5 +229,37 @@ class Recipe:
         return plan["start"][plan["reason"] == ""].to_numpy()
 
 
+def learn_steps(recipe: Recipe, recordings: list[Recording], options: Any) -> Recipe:
+    """Return the recipe with the steps that a cohort and its options call for."""
+    for kind in STEPS.values():
+        if step := kind.learn(recipe, recordings, options):
+            recipe = replace(recipe, steps=(*recipe.steps, step))
+    return recipe
+
+
+def _check_fit(recipe: Recipe, recording: Recording) -> None:
+    """Refuse a recording that lacks channels, and warn of one that lacks a band."""
+    absent = [name for name in recipe.ch_names if not recording.find(name)]
+    lacking = [name for name in recipe.reference if not recording.find(name)]
+    # The mean of many electrodes hardly changes for want of a few.
+    absent += lacking if 5 * len(lacking) > len(recipe.reference) else []
+    if absent:
+        raise ValueError(
+            f"It is missing channels: {', '.join(dict.fromkeys(absent))}. It has "
+            f"{', '.join(signal.label for signal in recording.signals)}."
+        )
+    found = (recording.find(name) for name in recipe.ch_names)
+    slowest = min((s.sfreq for s in found if s and s.kind in BRAIN), default=np.inf)
+    if slowest / 2 < recipe.passband[1] * (1 - BAND_TOLERANCE):
+        warnings.warn(
+            f"At {slowest:g} Hz the recording holds nothing from {slowest / 2:g} "
+            f"to {recipe.passband[1]:g} Hz, which the training data did.",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+
+
 def _as_tuples(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _as_tuples(each) for name, each in value.items()}
     return tuple(map(_as_tuples, value)) if isinstance(value, list | tuple) else value

@@ -70,14 +70,14 @@ def make_labeled_epochs(
         annotation or block that the window came from. Annotations of one label
         that touch or overlap form one group, so groups never share a sample.
     """
-    size, step = window_samples(raw, duration, overlap)
+    sfreq = raw.info["sfreq"]
+    size, step = count_samples(sfreq, duration, overlap)
     if on_missing not in ("raise", "warn", "ignore"):
         raise ValueError(
             f"on_missing must be 'raise', 'warn' or 'ignore', got {on_missing!r}"
         )
     if not 0 < block_duration < np.inf:
         raise ValueError(f"block_duration must be positive, got {block_duration}")
-    sfreq = raw.info["sfreq"]
     notes = annotation_table(raw.annotations, raw.first_time)
     descriptions = lasting_events(notes, sfreq, raw.n_times)[0]
     label_of = label_mapping(labels, descriptions)
@@ -133,15 +133,8 @@ def cut_windows(
     return windows.assign(group=pd.factorize(windows["group"])[0])
 
 
-def window_samples(
-    raw: mne.io.BaseRaw, duration: float, overlap: float
-) -> tuple[int, int]:
-    """Return a window's size and the step between windows, in samples."""
-    return count_samples(raw.info["sfreq"], duration, overlap)
-
-
 def count_samples(sfreq: float, duration: float, overlap: float) -> tuple[int, int]:
-    """Return `window_samples` for a sampling rate."""
+    """Return a window's size and the step between windows, in samples."""
     if not 1 <= duration * sfreq < np.inf:
         raise ValueError(
             f"duration must be finite and at least {1 / sfreq:g} s, got {duration}"
@@ -193,7 +186,7 @@ def lazy_epochs(
     events[:, 0] = starts + raw.first_samp
     events[:, 2] = codes
     # The windows avoid bad spans already. With nothing to reject, drop_bad
-    # settles the length without reading the recording.
+    # fixes the length without reading the recording.
     return mne.Epochs(
         raw,
         events,

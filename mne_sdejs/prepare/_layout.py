@@ -1,0 +1,111 @@
+"""The channels, rate and timing of prepared windows, and what a step does to them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from .._utils import Array
+from ..io import ELECTRODES, Position, Recording
+from ._filter import Band
+
+
+class Channel(NamedTuple):
+    """A channel's standard name, its type, and its place in head coordinates."""
+
+    name: str
+    kind: str
+    position: Position | None
+
+
+class Batch(NamedTuple):
+    """Some windows. Those whose ``reasons`` are not empty are dropped."""
+
+    rows: Array
+    data: Array
+    reasons: Array
+    missing: Array
+
+    def drop(self, is_dropped: Array, reason: str) -> None:
+        """Drop windows. The first reason counts."""
+        self.reasons[is_dropped & (self.reasons == "")] = reason
+
+
+class Step:
+    """A frozen dataclass of plain values, which changes each window on its own."""
+
+    @classmethod
+    def learn(
+        cls, layout: "Layout", recordings: Sequence[Recording], options: Any
+    ) -> Self | None:
+        """Return the step that follows those of ``layout``, if the cohort needs it."""
+
+    def apply(self, batch: Batch, layout: "Layout") -> None:
+        """Change windows in place. Their channels are `Layout.inputs`."""
+
+    def describe(self, layout: "Layout") -> str:
+        """Return a sentence for a methods paragraph."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The fields of a `Recipe`, which describes them."""
+
+    channels: tuple[Channel, ...]
+    sfreq: float
+    passband: tuple[float, float]
+    n_times: int
+    step: int
+    tmin: float = 0.0
+    locked: bool = False
+    markers: tuple[str, ...] = ()
+    band_pass: Band = (None, None)
+    common_band: Band = (None, None)
+    picked: tuple[str, ...] = ()
+    simulated: bool = False
+    steps: tuple[Step, ...] = ()
+
+    mains = property(lambda self: self._setting("mains", ()))
+    reference = property(lambda self: self._setting("reference", ()))
+    baseline = property(lambda self: self._setting("baseline", None))
+    reject = property(lambda self: self._setting("reject", None))
+
+    @property
+    def ch_names(self) -> list[str]:
+        """The names of the channels, in the order of the windows."""
+        return [channel.name for channel in self.channels]
+
+    @property
+    def inputs(self) -> list[str]:
+        """The channels that are read: `ch_names`, then those that only a step needs."""
+        return list(dict.fromkeys([*self.ch_names, *self.reference]))
+
+    @property
+    def electrodes(self) -> list[int]:
+        """The places of the electrodes among the channels."""
+        return [i for i, each in enumerate(self.channels) if each.kind in ELECTRODES]
+
+    @property
+    def duration(self) -> float:
+        """The length of a window in seconds."""
+        return self.n_times / self.sfreq
+
+    def _setting(self, name: str, default: Any) -> Any:
+        return next((vars(s)[name] for s in self.steps if name in vars(s)), default)
+
+
+def offset_in(recipe: Layout, recording: Recording) -> int:
+    """Return the sample, at the recipe's rate, where the window starts in epochs."""
+    facts, native = recording.epochs, recording.signals[0].sfreq
+    first = round((recipe.tmin - facts.tmin) * recipe.sfreq) if recipe.locked else 0
+    spare = facts.n_times * recipe.sfreq / native - recipe.n_times
+    # Times that were rounded at another rate may be off by a sample.
+    slack = 0.5 if abs(native / recipe.sfreq - 1) < 1e-6 else 1.5
+    if not -slack < first < spare + slack:
+        raise ValueError(
+            f"Its epochs last {recording.duration:.4g} s from {facts.tmin:.4g} s, "
+            f"where {recipe.duration:.4g} s from {recipe.tmin:.4g} s are needed"
+        )
+    return int(np.clip(first, 0, max(0, round(spare))))

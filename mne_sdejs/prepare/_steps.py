@@ -1,0 +1,104 @@
+"""The steps that a user's options ask for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from .._utils import remove_hum
+from ..io import Recording
+from ._dead import DEAD
+from ._layout import Batch, Layout, Step
+
+Cohort = Sequence[Recording]
+
+
+@dataclass(frozen=True)
+class Hum(Step):
+    mains: tuple[float, ...]
+
+    @classmethod
+    def learn(cls, layout: Layout, recordings: Cohort, options: Any) -> Self | None:
+        mains = options.mains_given
+        if mains is None:
+            stated = {recording.line_freq for recording in recordings}
+            mains = (50, 60) if None in stated else stated
+        return cls(tuple(sorted(map(float, mains)))) if mains else None
+
+    def apply(self, batch: Batch, layout: Layout) -> None:
+        remove_hum(batch.data, layout.sfreq, self.mains)
+
+    def describe(self, layout: Layout) -> str:
+        hum = " and ".join(f"{f:g}" for f in self.mains if 2 * f <= layout.sfreq)
+        return hum and f"Hum at {hum} Hz and harmonics was regressed out."
+
+
+@dataclass(frozen=True)
+class Reference(Step):
+    reference: tuple[str, ...]
+
+    @classmethod
+    def learn(cls, layout: Layout, recordings: Cohort, options: Any) -> Self | None:
+        return cls(tuple(options.reference)) if options.reference else None
+
+    def apply(self, batch: Batch, layout: Layout) -> None:
+        places = list(map(layout.inputs.index, self.reference))
+        n_present = (~batch.missing[:, places]).sum(axis=1)
+        batch.drop(n_present == 0, DEAD)
+        mean = batch.data[:, places].sum(axis=1) / np.maximum(n_present, 1)[:, None]
+        batch.data[:, layout.electrodes] -= mean[:, None]
+
+    def describe(self, layout: Layout) -> str:
+        names = self.reference
+        many = f"the mean of {len(names)} electrodes" if len(names) > 2 else ""
+        return f"They were referenced to {many or ' and '.join(names)}."
+
+
+@dataclass(frozen=True)
+class Baseline(Step):
+    baseline: tuple[int, int]
+
+    @classmethod
+    def learn(cls, layout: Layout, recordings: Cohort, options: Any) -> Self | None:
+        times, tmin, n_times = options.baseline, layout.tmin, layout.n_times
+        if times == "auto" and options.tmax is not None:
+            times = (None, 0) if 0 < round(-tmin * layout.sfreq) < n_times - 1 else None
+        elif times == "auto" and all(each.epochs for each in recordings):
+            # What was done to some is done to all, and again it changes nothing.
+            own = min({e.epochs.baseline for e in recordings} - {None}, default=None)
+            fits = own and own[0] < tmin + layout.duration and own[1] >= tmin
+            times = own if fits else None
+        if times in ("auto", None):
+            return None
+        start, stop = 0, n_times
+        if times[0] is not None:
+            start = max(0, int(np.ceil((times[0] - tmin) * layout.sfreq - 1e-3)))
+        if times[1] is not None:
+            stop = min(stop, int(np.floor((times[1] - tmin) * layout.sfreq + 1e-3)) + 1)
+        if start >= stop:
+            raise ValueError(f"The baseline {tuple(times)} lies outside the epoch.")
+        return cls((start, stop))
+
+    def apply(self, batch: Batch, layout: Layout) -> None:
+        batch.data[:] -= batch.data[..., slice(*self.baseline)].mean(2, keepdims=True)
+
+    def describe(self, layout: Layout) -> str:
+        start, stop = layout.tmin + np.subtract(self.baseline, [0, 1]) / layout.sfreq
+        return f"The mean from {start:.3g} to {stop:.3g} s was subtracted."
+
+
+@dataclass(frozen=True)
+class Reject(Step):
+    reject: float
+
+    @classmethod
+    def learn(cls, layout: Layout, recordings: Cohort, options: Any) -> Self | None:
+        return cls(float(options.reject)) if options.reject else None
+
+    def apply(self, batch: Batch, layout: Layout) -> None:
+        swings = np.ptp(batch.data, axis=2)[:, layout.electrodes]
+        batch.drop((swings > self.reject).any(axis=1), "too large")
+
+    def describe(self, layout: Layout) -> str:
+        return f"Epochs that swung by over {1e6 * self.reject:g} µV were dropped."
