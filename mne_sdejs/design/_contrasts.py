@@ -48,14 +48,17 @@ class Contrast(NamedTuple):
 
 
 def plan_contrasts(design: Design) -> list[Contrast]:
-    """List each pair of up to five classes, or else each class against the rest."""
+    """List each class against ``versus``, or its pairs, or if many against the rest."""
     if design.continuous:
         return [_of_quantity(design)]
     y, classes = design.y, design.classes
-    if len(classes) > _MOST_CLASSES_IN_PAIRS:
+    if design.versus is None and len(classes) > _MOST_CLASSES_IN_PAIRS:
         sides = [(str(name), OTHER_CLASSES, y == name, y != name) for name in classes]
     else:
-        pairs = combinations(classes, 2)
+        pairs = list(combinations(classes, 2))
+        if design.versus is not None:
+            (base,) = classes[classes.astype(str) == str(design.versus)]
+            pairs = [(base, name) for name in classes if name != base]
         sides = [(str(high), str(low), y == high, y == low) for low, high in pairs]
     compare = _of_events if design.independent_unit in TIME_UNITS else _of_units
     return [

@@ -60,6 +60,8 @@ class Design:
         The units, if you know better. None takes each epoch as independent.
     kind : "auto" | "classes" | "continuous"
         What the target is.
+    versus : object | None
+        The class that the others are compared with.
 
     Examples
     --------
@@ -76,6 +78,7 @@ class Design:
     covariates: Sequence[str] = ()
     groups: Any = field(default="auto", repr=False)
     kind: str = "auto"
+    versus: Any = None
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
