@@ -5,7 +5,7 @@ from ._files import atomic_path, require_absent, require_writable
 from ._hum import lead_in, remove_hum
 from ._jit import jit
 from ._logging import logger, one_line
-from ._memory import aligned_zeros, blocks, require_memory
+from ._memory import blocks, require_memory
 from ._parallel import meanwhile, one_blas_thread, run_tasks
 from ._spans import complement, crosses, merge, runs_of, window_starts, within
 from ._standardise import standardise

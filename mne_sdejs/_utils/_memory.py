@@ -3,33 +3,16 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import psutil
-
-from ._typing import Array
 
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _BLOCK_VALUES = 2**19
-_LINE_BYTES = 64
-
-# glibc reuses freed blocks up to the size of the largest so far, within 32 MB. Without
-# this one, which is never touched, each temporary array would be paged in anew.
-np.empty(2**25 - 2**16, np.uint8)
 
 
 def blocks(n_rows: int, row_length: int) -> Iterator[slice]:
     """Cut rows into blocks whose temporaries stay small."""
     size = max(8, _BLOCK_VALUES // row_length)
     return (slice(start, start + size) for start in range(0, n_rows, size))
-
-
-def aligned_zeros(n_rows: int, least_length: int, dtype: type) -> Array:
-    """Return rows that fill whole cache lines. Compiled loops run faster on these."""
-    line = _LINE_BYTES // np.dtype(dtype).itemsize
-    length = least_length + -least_length % (2 * line)
-    room: Array = np.zeros(n_rows * length + line, dtype)
-    first = -room.ctypes.data % _LINE_BYTES // room.itemsize
-    return room[first : first + n_rows * length].reshape(n_rows, length)
 
 
 def available_bytes() -> int:

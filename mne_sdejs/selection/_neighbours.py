@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from .._utils import Array, aligned_zeros, blocks, jit
+from .._utils import Array, blocks, jit
 
 _CELL_SIZE = 400
 _CHUNK_FEATURES = 512
@@ -27,8 +27,7 @@ def relief_scores(
     np.fill_diagonal(worth, -1 / np.maximum(1, np.minimum(counts, sizes - 1)))
     worth = np.repeat(worth, counts, axis=1)
     worth = np.pad(worth, [(0, 0), (0, -counts.sum() % 4)])
-    (scores,) = aligned_zeros(1, rows.shape[1], np.float64)
-    (own,) = aligned_zeros(1, rows.shape[1], np.float32)
+    scores, own = np.zeros(len(columns)), np.zeros(len(columns), np.float32)
     for block in blocks(n_samples, n_samples):
         anchors = np.arange(n_samples)[block]
         distances = np.zeros((len(anchors) + 3, n_samples))
@@ -38,7 +37,7 @@ def relief_scores(
         _nearest(distances[:-3], by_class, sizes, counts, others)
         shares = (worth[codes[block]] * weights[block, None]).astype(np.float32)
         _add_differences(rows, anchors[0], others, shares, own, scores)
-    return scores[: len(columns)] / weights.sum()
+    return scores / weights.sum()
 
 
 def _nearest(
@@ -89,7 +88,7 @@ def neighbourhood_relevance(
 
 def _as_rows(columns: Array, samples: Array) -> Array:
     """Transpose some samples to float32, in tiles that stay in cache."""
-    rows = aligned_zeros(len(samples), len(columns), np.float32)
+    rows = np.empty((len(samples), len(columns)), np.float32)
     for start in range(0, len(columns), _TILE):
         tile = columns[start : start + _TILE].take(samples, axis=1)
         rows[:, start : start + len(tile)] = tile.T

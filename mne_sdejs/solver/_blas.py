@@ -2,6 +2,8 @@
 
 NumPy and SciPy each bring a thread pool. Alternating between the two is several
 times slower than keeping to one, and only SciPy's has the triangular routines.
+BLAS is slow with two to four rows, so two loops take those: without them, the
+published stack on several classes takes about half as long again.
 """
 
 import numpy as np

@@ -6,7 +6,7 @@ the columns are. Time and memory are linear in the size of X.
 
 import numpy as np
 
-from .._utils import Array, aligned_zeros, jit
+from .._utils import Array, jit
 from ._cones import norms
 from ._problem import L21Solution, Primal, Problem, relative_gap
 
@@ -19,16 +19,14 @@ def solve_smooth(
     (coef, intercept, residual, value), _ = problem.starting_point(start)
     errors, rng = norms(residual), np.random.default_rng(0)
     n_targets, n_samples = residual.shape
-    room = aligned_zeros(n_targets + 3, n_samples, np.float64)
-    room[3:, :n_samples] = residual
-    residual = room[3:, :n_samples]
+    residual, spare = np.ascontiguousarray(residual), np.zeros((3, n_samples))
     for n_iter in range(1, max_iter + 1):
         # Reweighted squares lie above Huber's loss and touch it at this residual.
         weights = problem.weights / np.maximum(errors, problem.huber)
         order = rng.permutation(len(columns))
         moves = np.zeros((2, n_targets))
         prices = problem.theta, problem.ridge
-        _sweep(columns, order, weights, *prices, coef, room, moves)
+        _sweep(columns, order, weights, *prices, coef, residual, spare, moves)
         if problem.fit_intercept:
             _recentre(problem.weights, problem.huber, intercept, residual)
         errors = norms(residual)
@@ -49,11 +47,12 @@ def _sweep(
     theta: float,
     ridge: float,
     coef: Array,
-    room: Array,
+    residual: Array,
+    spare: Array,
     moves: Array,
 ) -> None:
-    """Update each feature once. After three spare rows, ``room`` holds the residual."""
-    x, before, weighted = room[0], room[1], room[2]
+    """Update each feature once, and the residual with it."""
+    x, before, weighted = spare[0], spare[1], spare[2]
     goal, change, n_targets = moves[0], moves[1], len(coef)
     # Each change reaches the residual in the pass that measures the next feature.
     for step in range(len(order) + 1):
@@ -64,7 +63,7 @@ def _sweep(
             weighted[i] = weights[i] * x[i]
             curvature += weighted[i] * x[i]
         for target in range(n_targets):
-            total, moved, errors = 0.0, change[target], room[3 + target]
+            total, moved, errors = 0.0, change[target], residual[target]
             for i in range(len(errors)):
                 errors[i] -= moved * before[i]
                 total += weighted[i] * errors[i]
