@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..._utils import Array
+from ..._utils import Array, jit
 
 
 def pack(matrices: Array) -> Array:
@@ -33,3 +33,35 @@ def triangle_places(size: int) -> Array:
     places = np.empty((size, size), int)
     places[first, second] = places[second, first] = np.arange(len(first))
     return places
+
+
+@jit
+def negative_inverse(upper: Array, places: Array, spare: Array) -> None:
+    """Apply the sweep operator to positive definite triangles, one in each column.
+
+    See Goodnight (1979). On many small matrices this is ten times as fast as
+    `numpy.linalg.inv`, which would add a tenth to the time of a whole study.
+    """
+    size, n_epochs = len(places), upper.shape[1]
+    pivot, scaled = size, size + 1  # two rows of spare, after a copy of column k
+    for k in range(size):
+        for n in range(n_epochs):
+            spare[pivot, n] = 1 / upper[places[k, k], n]
+        for i in range(size):
+            place = places[i, k]
+            for n in range(n_epochs):
+                spare[i, n] = upper[place, n]
+        place = 0
+        for i in range(size):
+            for n in range(n_epochs):
+                spare[scaled, n] = spare[i, n] * spare[pivot, n]
+            for j in range(i, size):
+                for n in range(n_epochs):
+                    upper[place, n] -= spare[scaled, n] * spare[j, n]
+                place += 1
+        for n in range(n_epochs):
+            spare[k, n] = -1
+        for i in range(size):
+            place = places[i, k]
+            for n in range(n_epochs):
+                upper[place, n] = spare[i, n] * spare[pivot, n]

@@ -13,7 +13,7 @@ from scipy import fft
 from scipy.ndimage import gaussian_filter1d
 
 from ..._utils import Array
-from ._triangles import pack, triangle_places, unpack
+from ._triangles import negative_inverse, pack, triangle_places, triangle_scales, unpack
 
 # More channels than this are reduced to their strongest principal components.
 MOST_COMPONENTS = 128
@@ -58,17 +58,21 @@ class Tangent:
         """Return the upper triangles, which keep the matrices' distances."""
         size = len(self.spread)
         whitening = (self.axes / self.spread).astype(np.float32)
-        identity = np.eye(size, dtype=np.float32)
-        entries = np.empty((len(spatial), size * (size + 1) // 2), np.float32)
+        first, second = np.triu_indices(size)
+        places = triangle_places(size)
+        diagonal, scales = places.diagonal(), 4 * triangle_scales(size).astype("f")
+        entries = np.empty((len(spatial), len(first)), np.float32)
         for rows in _epoch_blocks(len(spatial), len(self.gains)):
             matrices = _covariances(spatial[rows], self.bands, self.gains)
             for row, missing in _incomplete(spatial[rows], self.gains):
                 matrices[..., row] = self._completed(matrices[..., row], missing)
             white = whitening.T @ np.tensordot(whitening, matrices, (0, 0))
-            level = np.maximum(white.trace() / size, 1e-12)[:, None, None]
-            # The map equals (2 + log t) I - 4 (Z + I)⁻¹.
-            inverse = np.linalg.inv(white.T / level + identity)
-            entries[rows] = pack((2 + np.log(level)) * identity - 4 * inverse)
+            level = np.maximum(white.trace() / size, 1e-12)
+            upper = white[first, second] / level
+            upper[diagonal] += 1
+            negative_inverse(upper, places, np.empty((size + 2, len(level)), "f"))
+            upper[diagonal] += (2 + np.log(level)) / 4
+            np.multiply(upper.T, scales, out=entries[rows])
         return entries
 
     def sharpen(self, weights: Array) -> list[Array]:
