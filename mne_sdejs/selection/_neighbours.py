@@ -27,7 +27,7 @@ def relief_scores(
     np.fill_diagonal(worth, -1 / np.maximum(1, np.minimum(counts, sizes - 1)))
     worth = np.repeat(worth, counts, axis=1)
     worth = np.pad(worth, [(0, 0), (0, -counts.sum() % 4)])
-    scores, own = np.zeros(len(columns)), np.zeros(len(columns), np.float32)
+    scores, own = np.zeros(rows.shape[1]), np.zeros(rows.shape[1], np.float32)
     for block in blocks(n_samples, n_samples):
         anchors = np.arange(n_samples)[block]
         distances = np.zeros((len(anchors) + 3, n_samples))
@@ -37,7 +37,7 @@ def relief_scores(
         _nearest(distances[:-3], by_class, sizes, counts, others)
         shares = (worth[codes[block]] * weights[block, None]).astype(np.float32)
         _add_differences(rows, anchors[0], others, shares, own, scores)
-    return scores / weights.sum()
+    return scores[: len(columns)] / weights.sum()
 
 
 def _nearest(
@@ -88,7 +88,8 @@ def neighbourhood_relevance(
 
 def _as_rows(columns: Array, samples: Array) -> Array:
     """Transpose some samples to float32, in tiles that stay in cache."""
-    rows = np.empty((len(samples), len(columns)), np.float32)
+    # Zeros pad the rows, so that the vectorised loops have no remainder.
+    rows = np.zeros((len(samples), len(columns) + -len(columns) % 32), np.float32)
     for start in range(0, len(columns), _TILE):
         tile = columns[start : start + _TILE].take(samples, axis=1)
         rows[:, start : start + len(tile)] = tile.T
