@@ -1,5 +1,6 @@
 """Choose whole channels, for a reduced montage."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -17,6 +18,7 @@ from ._narrowing import falling_widths, narrow_to_the_end
 from ._sdejs import SDEJSSelector
 
 
+@dataclass(repr=False, eq=False)
 class ChannelSelector(TransformerMixin, BaseEstimator):
     """Find the best few channels, and extract the features of those alone.
 
@@ -50,18 +52,11 @@ class ChannelSelector(TransformerMixin, BaseEstimator):
 
     __metadata_request__fit: ClassVar = {"groups": True}
 
-    def __init__(
-        self,
-        n_channels: int = 4,
-        *,
-        extractor: FeatureExtractor | None = None,
-        selector: Any = None,
-        target: str = "auto",
-    ) -> None:
-        self.n_channels = n_channels
-        self.extractor = extractor
-        self.selector = selector
-        self.target = target
+    n_channels: int = 4
+    _: KW_ONLY
+    extractor: FeatureExtractor | None = None
+    selector: Any = None
+    target: str = "auto"
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the channels.

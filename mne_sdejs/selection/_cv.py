@@ -1,6 +1,7 @@
 """Choose the number of features, and theta, by inner cross-validation."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -24,6 +25,7 @@ from ._scoring import (
 from ._sdejs import SDEJSSelector
 
 
+@dataclass(repr=False, eq=False)
 class SDEJSSelectorCV(LabelledSelector):
     """`SDEJSSelector`, with the number of features chosen by cross-validation.
 
@@ -64,24 +66,14 @@ class SDEJSSelectorCV(LabelledSelector):
 
     __metadata_request__fit: ClassVar = {"groups": True}
 
-    def __init__(
-        self,
-        n_features: Sequence[int] = DEFAULT_COUNTS,
-        *,
-        theta_ratios: Sequence[float] | None = None,
-        selector: SDEJSSelector | None = None,
-        estimator: Any = None,
-        cv: Any = 5,
-        target: str = "auto",
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_features = n_features
-        self.theta_ratios = theta_ratios
-        self.selector = selector
-        self.estimator = estimator
-        self.cv = cv
-        self.target = target
-        self.n_jobs = n_jobs
+    n_features: Sequence[int] = DEFAULT_COUNTS
+    _: KW_ONLY
+    theta_ratios: Sequence[float] | None = None
+    selector: SDEJSSelector | None = None
+    estimator: Any = None
+    cv: Any = 5
+    target: str = "auto"
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the settings, and rank the columns with them.

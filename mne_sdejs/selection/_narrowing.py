@@ -39,9 +39,7 @@ def falling_widths(first: int, last: int, share: Callable[[int], float]) -> list
 
 def ranks_of(order: Array) -> Array:
     """Return each item's place in an order, from 1."""
-    ranks = np.empty(len(order), int)
-    ranks[order] = np.arange(1, len(order) + 1)
-    return ranks
+    return np.argsort(order) + 1
 
 
 def best_first(scores: Array) -> Array:

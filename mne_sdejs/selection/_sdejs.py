@@ -1,6 +1,6 @@
 """The selector over the stack."""
 
-from dataclasses import fields
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,7 +14,8 @@ from ._stack import Stack, StackOptions
 from ._target import Target
 
 
-class SDEJSSelector(RankingSelector):
+@dataclass(repr=False, eq=False)
+class SDEJSSelector(StackOptions, RankingSelector):
     r"""Rank features with a stack of jointly sparse robust regressions.
 
     Each layer regresses :math:`Y`, the one-hot classes or a standardised quantity,
@@ -98,46 +99,11 @@ class SDEJSSelector(RankingSelector):
     array([4, 9])
     """
 
-    _sets: Array | None = None
-
-    def __init__(
-        self,
-        n_features_to_select: int = DEFAULT_COUNT,
-        *,
-        theta: float | str = "auto",
-        theta_ratio: float = 0.02,
-        ridge: float = 1.0,
-        n_neighbors: int = 10,
-        kinship: bool = True,
-        narrowing: float | None = 0.8,
-        n_layers: int = 5,
-        memory: float = 0.7,
-        focus: bool = True,
-        shift: float = 0.0,
-        class_weight: str | None = "balanced",
-        robust: bool = True,
-        tol: float = 1e-4,
-        max_iter: int = 500,
-        random_state: Any = 0,
-        target: str = "auto",
-    ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.theta = theta
-        self.theta_ratio = theta_ratio
-        self.ridge = ridge
-        self.n_neighbors = n_neighbors
-        self.kinship = kinship
-        self.narrowing = narrowing
-        self.n_layers = n_layers
-        self.memory = memory
-        self.focus = focus
-        self.shift = shift
-        self.class_weight = class_weight
-        self.robust = robust
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-        self.target = target
+    n_features_to_select: int = DEFAULT_COUNT
+    _: KW_ONLY
+    random_state: Any = 0
+    target: str = "auto"
+    _sets: Array | None = field(default=None, init=False)
 
     @classmethod
     def published(
@@ -197,8 +163,6 @@ class SDEJSSelector(RankingSelector):
 
     def _make_stack(self, columns: Array, target: Target) -> Stack:
         self._check_options()
-        names = [field.name for field in fields(StackOptions)]
-        options = StackOptions(**{name: getattr(self, name) for name in names})
         sets = self._sets
         if sets is not None:
             if sets.shape[1] != len(self._varying):
@@ -208,7 +172,7 @@ class SDEJSSelector(RankingSelector):
                 )
             sets = sets[:, self._varying]
         rng = check_random_state(self.random_state)
-        return Stack(options, columns, target, rng, sets)
+        return Stack(self, columns, target, rng, sets)
 
     def _check_options(self) -> None:
         if str(self.theta) != "auto":

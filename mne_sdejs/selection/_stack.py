@@ -23,23 +23,24 @@ _MOST_WITH_PRIOR = 1500
 _HUBER = 0.7
 
 
-@dataclass(frozen=True)
+@dataclass(repr=False, eq=False, kw_only=True)
 class StackOptions:
-    """See `SDEJSSelector`."""
+    """The parameters of `SDEJSSelector` that shape the stack."""
 
-    theta: float | str
-    theta_ratio: float
-    ridge: float
-    n_neighbors: int
-    narrowing: float | None
-    n_layers: int
-    memory: float
-    focus: bool
-    shift: float
-    class_weight: str | None
-    robust: bool
-    tol: float
-    max_iter: int
+    theta: float | str = "auto"
+    theta_ratio: float = 0.02
+    ridge: float = 1.0
+    n_neighbors: int = 10
+    kinship: bool = True
+    narrowing: float | None = 0.8
+    n_layers: int = 5
+    memory: float = 0.7
+    focus: bool = True
+    shift: float = 0.0
+    class_weight: str | None = "balanced"
+    robust: bool = True
+    tol: float = 1e-4
+    max_iter: int = 500
 
 
 class Stack:

@@ -79,16 +79,8 @@ def _four_mixtures(amounts: Array, rows: Array) -> Array:
         for pair in range(0, 4, 2):
             first, second = sums[pair], sums[pair + 1]
             a, b = amounts[pair, i : i + 4], amounts[pair + 1, i : i + 4]
-            aw, ax, ay, az, bw, bx, by, bz = (
-                a[0],
-                a[1],
-                a[2],
-                a[3],
-                b[0],
-                b[1],
-                b[2],
-                b[3],
-            )
+            aw, ax, ay, az = a[0], a[1], a[2], a[3]
+            bw, bx, by, bz = b[0], b[1], b[2], b[3]
             for k in range(len(w)):
                 wk, xk, yk, zk = w[k], x[k], y[k], z[k]
                 first[k] += aw * wk + ax * xk + ay * yk + az * zk

@@ -1,6 +1,7 @@
 """The single-layer baseline."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .._target import Target
 _TUNING_TOL = 1e-2
 
 
+@dataclass(repr=False, eq=False)
 class EJSSelector(RankingSelector):
     """Rank features with one exact jointly sparse regression (Nie et al., 2010).
 
@@ -41,20 +43,12 @@ class EJSSelector(RankingSelector):
         The value that was used.
     """
 
-    def __init__(
-        self,
-        n_features_to_select: int = DEFAULT_COUNT,
-        *,
-        theta: float | str | Sequence[float] = "auto",
-        class_weight: str | None = "balanced",
-        tol: float = 1e-4,
-        target: str = "auto",
-    ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.theta = theta
-        self.class_weight = class_weight
-        self.tol = tol
-        self.target = target
+    n_features_to_select: int = DEFAULT_COUNT
+    _: KW_ONLY
+    theta: float | str | Sequence[float] = "auto"
+    class_weight: str | None = "balanced"
+    tol: float = 1e-4
+    target: str = "auto"
 
     def _rank(self, columns: Array, target: Target) -> tuple[Array, Array]:
         self.theta_ = self._tune(columns, target) if np.ndim(self.theta) else self.theta

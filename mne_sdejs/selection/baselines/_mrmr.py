@@ -1,6 +1,7 @@
 """The minimum-redundancy, maximum-relevance baseline."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from scipy.special import xlogy
@@ -17,6 +18,7 @@ _LEAST_GREEDY_STEPS = 100
 Criterion = tuple[Array, Callable[[int], Array]]
 
 
+@dataclass(repr=False, eq=False)
 class MRMRSelector(RankingSelector):
     """Pick features that are relevant and not redundant (Peng et al., 2005).
 
@@ -40,16 +42,10 @@ class MRMRSelector(RankingSelector):
         As for `SDEJSSelector`. The scores are the criterion at each pick.
     """
 
-    def __init__(
-        self,
-        n_features_to_select: int = DEFAULT_COUNT,
-        *,
-        criterion: str = "mutual_information",
-        target: str = "auto",
-    ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.criterion = criterion
-        self.target = target
+    n_features_to_select: int = DEFAULT_COUNT
+    _: KW_ONLY
+    criterion: str = "mutual_information"
+    target: str = "auto"
 
     def _rank(self, columns: Array, target: Target) -> tuple[Array, Array]:
         if self.criterion not in _CRITERIA:

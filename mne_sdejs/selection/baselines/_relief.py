@@ -1,5 +1,6 @@
 """The ReliefF baseline."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 
 import numpy as np
@@ -12,6 +13,7 @@ from .._neighbours import relief_scores
 from .._target import Target
 
 
+@dataclass(repr=False, eq=False)
 class ReliefFSelector(RankingSelector):
     """Rank features by how they separate near neighbours (Kononenko, 1994).
 
@@ -34,18 +36,11 @@ class ReliefFSelector(RankingSelector):
         As for `SDEJSSelector`. The scores are ReliefF's weights.
     """
 
-    def __init__(
-        self,
-        n_features_to_select: int = DEFAULT_COUNT,
-        *,
-        n_neighbors: int = 10,
-        class_weight: str | None = "balanced",
-        target: str = "auto",
-    ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.n_neighbors = n_neighbors
-        self.class_weight = class_weight
-        self.target = target
+    n_features_to_select: int = DEFAULT_COUNT
+    _: KW_ONLY
+    n_neighbors: int = 10
+    class_weight: str | None = "balanced"
+    target: str = "auto"
 
     def _rank(self, columns: Array, target: Target) -> tuple[Array, Array]:
         if target.continuous:

@@ -1,6 +1,7 @@
 """The SVM-RFE baseline."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import combinations
 
 import numpy as np
@@ -12,6 +13,7 @@ from .._narrowing import best_first, falling_widths, narrow_to_the_end
 from .._target import Target
 
 
+@dataclass(repr=False, eq=False)
 class SVMRFESelector(RankingSelector):
     """Drop the features with the least weight in a linear SVM (Guyon et al., 2002).
 
@@ -40,20 +42,12 @@ class SVMRFESelector(RankingSelector):
         The cost that was used.
     """
 
-    def __init__(
-        self,
-        n_features_to_select: int = DEFAULT_COUNT,
-        *,
-        C: float | Sequence[float] = (0.0001, 0.001, 0.01, 0.1, 1.0),
-        step: float = 0.1,
-        class_weight: str | None = "balanced",
-        target: str = "auto",
-    ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.C = C
-        self.step = step
-        self.class_weight = class_weight
-        self.target = target
+    n_features_to_select: int = DEFAULT_COUNT
+    _: KW_ONLY
+    C: float | Sequence[float] = (0.0001, 0.001, 0.01, 0.1, 1.0)
+    step: float = 0.1
+    class_weight: str | None = "balanced"
+    target: str = "auto"
 
     def _rank(self, columns: Array, target: Target) -> tuple[Array, Array]:
         check_number(self.step, "step", 1, allow_zero=True)
