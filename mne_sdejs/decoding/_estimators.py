@@ -96,6 +96,7 @@ class _Decoder(AnonymousEstimator):
         if classes is not None:
             self.classes_ = classes
         self._selection, self._n_columns = selection, table.X.shape[1]
+        self._recipe = table.recipe
         self.extractor_, self.feature_info_ = table.extractor, selection.info
         self.ranking_, self.scores_ = ranks_of(selection.order), selection.scores
         self.support_ = self.ranking_ <= selection.count
@@ -124,7 +125,7 @@ class _Decoder(AnonymousEstimator):
             values, spatial = validate_data(self, X, reset=False), None
         else:
             wanted = bool(self._selection.spatial.weights)
-            measured = self.extractor_.measure(X, spatial=wanted)
+            measured = self.extractor_.measure(self._prepared(X), spatial=wanted)
             values, spatial = self.extractor_.fill(measured), measured.spatial
         if values.shape[1] != self._n_columns:
             raise ValueError(
@@ -178,6 +179,20 @@ class _Decoder(AnonymousEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
+
+    def _prepared(self, X: Any) -> Any:
+        """Prepare Epochs as the training table's were. A dropped one stays flat."""
+        recipe, parts = self._recipe, X if isinstance(X, list | tuple) else [X]
+        if recipe is None or not all(
+            isinstance(each, mne.BaseEpochs) for each in parts
+        ):
+            return X
+        shape = len(recipe.channels), recipe.n_times
+        arrays = [np.zeros((len(epochs), *shape)) for epochs in parts]
+        for array, epochs in zip(arrays, parts, strict=True):
+            for windows in recipe.replay(epochs):
+                array[windows.rows] = windows.data
+        return np.concatenate(arrays)
 
     def _training_table(self, X: Any, y: Array, continuous: bool) -> FeatureTable:
         kind = "continuous" if continuous else "classes"
@@ -262,13 +277,18 @@ class SDEJSClassifier(ClassifierMixin, _Decoder):
             return self.estimator_(values)
         if hasattr(self.estimator_, "predict_proba"):
             return self.estimator_.predict_proba(values)
-        if not hasattr(self.estimator_, "decision_function"):
+        # One-against-one margins belong to pairs of classes.
+        by_pair = len(self.classes_) > 2 and any(
+            name.endswith("decision_function_shape") and value == "ovo"
+            for name, value in self.estimator_.get_params().items()
+        )
+        if by_pair or not hasattr(self.estimator_, "decision_function"):
             return 1.0 * (self.estimator_.predict(values)[:, None] == self.classes_)
         margins = self.estimator_.decision_function(values)
         return softmax(margins if margins.ndim > 1 else np.outer(margins, [-1, 1]), 1)
 
     def predict(self, X: Any) -> Array:
-        """Return the likeliest class.
+        """Return the likeliest class, or the one that your ``estimator`` predicts.
 
         Parameters
         ----------
@@ -280,6 +300,9 @@ class SDEJSClassifier(ClassifierMixin, _Decoder):
         classes : ndarray, shape (n_epochs,)
             One of ``classes_`` for each epoch.
         """
+        check_is_fitted(self, "support_")
+        if not isinstance(self.estimator_, Predictor):
+            return self.estimator_.predict(self.selected_features(X))
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 

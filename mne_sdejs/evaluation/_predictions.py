@@ -15,7 +15,15 @@ from sklearn.preprocessing import StandardScaler
 
 from .._utils import Array
 from ..decoding import balanced_rows, prediction_columns
-from ..design import Design, Split, crossed, is_nested, permuted_target
+from ..design import (
+    TIME_UNITS,
+    Design,
+    Split,
+    crossed,
+    is_nested,
+    members,
+    permuted_target,
+)
 from ..table import FeatureTable, RowView, hold_out
 from ._scores import (
     CLASS_METRICS,
@@ -37,6 +45,7 @@ class HeldOut:
     ``outputs`` has a value, or a probability of each class, for each of ``rows``. A row
     stands once for each of the ``repeats`` that held it out: their mean would be an
     ensemble, which outscores one model. ``selections`` names each split's features.
+    ``votes`` has a 1 for each row's predicted class, if an estimator has its own rule.
     """
 
     design: Design
@@ -44,6 +53,7 @@ class HeldOut:
     repeats: Array
     outputs: Array
     selections: Sequence[Sequence[str]]
+    votes: Array | None = None
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -58,8 +68,23 @@ class HeldOut:
 
     def score(self, metric: str) -> Score:
         """Score the pooled predictions."""
-        units = self.design.independent[self.rows]
-        return score(metric, self.truth, self.outputs, units)
+        design, truth, outputs = self.design, self.truth, self.scored(metric)
+        units = design.independent[self.rows]
+        found = score(metric, truth, outputs, units)
+        if design.unit in (design.independent_unit, *TIME_UNITS):
+            return found
+        # An interval over events does not allow for a recording's luck, where classes
+        # are unevenly spread. So only the lead within the recordings counts.
+        parts = [
+            score(metric, truth[r], outputs[r], units[r])
+            for r in members(design.units[self.rows])
+        ]
+        luck = found.value - found.chance - np.mean([s.value - s.chance for s in parts])
+        return replace(found, low=max(0.0, found.low - max(0.0, float(luck))))
+
+    def scored(self, metric: str) -> Array:
+        """Return what a metric judges: the votes, or else the outputs."""
+        return self.outputs if self.votes is None or metric == "roc_auc" else self.votes
 
     def score_subjects(self, metric: str) -> Score | None:
         """Score the mean prediction of each subject with one label, or with all."""
@@ -68,7 +93,9 @@ class HeldOut:
             return None
         subjects = crossed(design.units[self.rows])
         means = (
-            pd.DataFrame(self.outputs).groupby([self.repeats, subjects, truth]).mean()
+            pd.DataFrame(self.scored(metric))
+            .groupby([self.repeats, subjects, truth])
+            .mean()
         )
         owners, labels = (means.index.get_level_values(i).to_numpy() for i in (1, 2))
         if is_nested(subjects, truth):
@@ -92,7 +119,10 @@ class HeldOut:
             repeat=self.repeats, unit=design.units[self.rows], true=design.y[self.rows]
         )
         classes = None if design.continuous else design.classes
-        return table.assign(**prediction_columns(self.outputs, classes))
+        predicted = prediction_columns(self.scored("accuracy"), classes)["predicted"]
+        return table.assign(
+            **prediction_columns(self.outputs, classes) | {"predicted": predicted}
+        )
 
     def along_recordings(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Return the first repeat's windows and probabilities, for detection."""
@@ -108,7 +138,7 @@ class HeldOut:
             return None
         classes = self.design.classes
         counts = np.zeros((len(classes), len(classes)), int)
-        np.add.at(counts, (self.truth, self.outputs.argmax(axis=1)), 1)
+        np.add.at(counts, (self.truth, self.scored("accuracy").argmax(axis=1)), 1)
         index, columns = (
             pd.Index(classes, name=name) for name in ("true", "predicted")
         )
@@ -137,8 +167,8 @@ def predict_held_out(
     results = hold_out(
         partial(_decode, decoder), table, splits, n_jobs, prefer="threads"
     )
-    outputs, selections = zip(*results, strict=True)
-    return _pool(table.design, splits, outputs, selections)
+    outputs, selections, votes = zip(*results, strict=True)
+    return _pool(table.design, splits, outputs, selections, votes)
 
 
 def predict_from_covariates(design: Design, splits: Sequence[Split]) -> HeldOut:
@@ -147,7 +177,9 @@ def predict_from_covariates(design: Design, splits: Sequence[Split]) -> HeldOut:
         Ridge() if design.continuous else LogisticRegression(class_weight="balanced")
     )
     values = design.covariate_values.to_numpy()
-    table = FeatureTable(values, replace(design, covariates=()))
+    table = FeatureTable(
+        values, replace(design, covariates=(), categorical=(), numeric=())
+    )
     job = partial(_predict_plainly, make_pipeline(StandardScaler(), linear))
     return _pool(design, splits, list(hold_out(job, table, splits)), [])
 
@@ -180,10 +212,13 @@ def permutation_p(
 
 def _decode(
     decoder: Any, train: FeatureTable, test: FeatureTable
-) -> tuple[Array, list[str]]:
+) -> tuple[Array, list[str], Array | None]:
     fitted = clone(decoder).fit(train, train.y, train.groups)
     names = fitted.feature_info_["name"][fitted.support_].tolist()
-    return _outputs(fitted, test), names
+    votes = None
+    if fitted.estimator is not None and hasattr(fitted, "classes_"):
+        votes = 1.0 * (fitted.predict(test)[:, None] == fitted.classes_)
+    return _outputs(fitted, test), names, votes
 
 
 def _predict_plainly(model: Any, train: FeatureTable, test: FeatureTable) -> Array:
@@ -199,12 +234,14 @@ def _pool(
     splits: Sequence[Split],
     outputs: Sequence[Array],
     selections: Sequence[Sequence[str]],
+    votes: Sequence[Any] = (None,),
 ) -> HeldOut:
     tested = np.concatenate([test for _, test in splits])
     repeats = pd.Series(tested).groupby(tested).cumcount().to_numpy()
     order = np.lexsort((tested, repeats))
     values = np.concatenate(outputs)[order]
-    return HeldOut(design, tested[order], repeats[order], values, selections)
+    voted = None if votes[0] is None else np.concatenate(votes)[order]
+    return HeldOut(design, tested[order], repeats[order], values, selections, voted)
 
 
 def _paired_credit(cells: Array) -> Array:

@@ -1,0 +1,128 @@
+"""Bring any data to one table, whose design has the roles that were asked for."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import mne
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.utils import check_array
+
+from .._utils import logger
+from ..design import Design, describe_epochs
+from ..features import FeatureExtractor
+from ..io import list_recordings
+from ..table import FeatureTable, make_table
+from ._build import build_table
+from ._options import Options
+
+# Beyond this share, what is left of the target is rounding.
+_SAME_AS_TARGET = 1 - 1e-9
+
+
+def as_table(
+    data: Any, y: Any = None, *, extractor: FeatureExtractor | None = None, **roles: Any
+) -> FeatureTable:
+    """Return a table whose rows all have the target and the covariates."""
+    table = _extract(data, y, extractor)
+    design, groups = table.design, roles.get("groups")
+    if y is not None:
+        labels = _of_rows(y, table, data, "y must give a label")
+        metadata = design.metadata.assign(label=labels.set_axis(design.metadata.index))
+        design = replace(
+            design, metadata=metadata, target="label", kind="auto", versus=None
+        )
+    if not isinstance(groups, str | None):
+        roles["groups"] = _of_rows(
+            groups, table, data, "groups must give a unit"
+        ).to_numpy()
+    table = replace(table, design=design.asking(**roles))
+    design = table.design
+    wanted = " or ".join(map(repr, (design.target, *design.covariates)))
+    if not design.complete.any():
+        raise ValueError(f"Every epoch lacks a value of {wanted}.")
+    table = _without(table, ~design.complete, f"with no value of {wanted}")
+    _check_question(table.design)
+    return table
+
+
+def without_rare_classes(table: FeatureTable) -> FeatureTable:
+    """Leave out a class that cannot be both trained and tested on, and name it."""
+    design = table.design
+    names = ", ".join(map(repr, np.unique(design.y[design.rare].astype(str)).tolist()))
+    table = _without(
+        table, design.rare, f"of {names}, which only one {design.unit} has"
+    )
+    _check_question(table.design)
+    return table
+
+
+def extract_table(data: Any, extractor: FeatureExtractor | None) -> FeatureTable:
+    """Extract an estimator's input, whose rows and channels must stay as they are."""
+    extractor = FeatureExtractor() if extractor is None else clone(extractor)
+    measured = extractor.configure(data).measure(data)
+    metadata, origins = pd.DataFrame(index=range(len(measured.values))), None
+    if isinstance(_first(data), mne.BaseEpochs):
+        metadata, origins = describe_epochs(data)
+    return make_table(measured, metadata, origins, extractor)
+
+
+def _first(data: Any) -> Any:
+    return data[0] if isinstance(data, list | tuple) and data else data
+
+
+def _extract(data: Any, y: Any, extractor: FeatureExtractor | None) -> FeatureTable:
+    if isinstance(data, FeatureTable):
+        return data
+    if isinstance(_first(data), mne.BaseEpochs | mne.io.BaseRaw | str | Path):
+        entries, notes = list_recordings(data)
+        return build_table(entries, Options(), extractor, notes=notes, y=y)
+    if y is None:
+        raise ValueError("An array or a plain table needs its classes: pass y.")
+    if np.ndim(data) == 3:
+        return extract_table(data, extractor)
+    names = list(data.columns) if isinstance(data, pd.DataFrame) else None
+    X = check_array(data, dtype=[np.float64, np.float32])
+    return FeatureTable(X, pd.DataFrame(index=range(len(X))), names=names)
+
+
+def _of_rows(values: Any, table: FeatureTable, data: Any, demand: str) -> pd.Series:
+    """Return the user's value for each row that is left of the epochs passed."""
+    n_rows, rows = len(table), slice(None)
+    if table is not data and table.account is not None:
+        n_rows, rows = table.design.origins[["n_passed", "row"]].to_numpy().T
+    if np.shape(values) != (n_rows := np.max(n_rows),):
+        raise ValueError(
+            f"{demand} for each of {n_rows} samples, got shape {np.shape(values)}."
+        )
+    return pd.Series(values).iloc[rows]
+
+
+def _without(table: FeatureTable, is_left_out: Any, why: str) -> FeatureTable:
+    if not is_left_out.any():
+        return table
+    note = f"Left out {is_left_out.sum():,} epochs {why}."
+    logger.info(note)
+    kept = table.take(np.flatnonzero(~is_left_out), settled=False)
+    return replace(kept, notes=(*table.notes, note))
+
+
+def _check_question(design: Design) -> None:
+    if len(pd.unique(design.y)) < 2:
+        raise ValueError(
+            f"{design.target!r} needs at least two classes or values, got one class: "
+            f"{design.y[0]}."
+        )
+    names = design.classes.astype(str).tolist()
+    if design.versus is not None and str(design.versus) not in names:
+        raise ValueError(
+            f"versus must be one of the classes {names}, got {design.versus!r}."
+        )
+    for name, share in design.confounding.items():
+        if share > _SAME_AS_TARGET:
+            raise ValueError(
+                f"The covariate {name!r} cannot be told apart from the target "
+                f"{design.target!r}: adjusting for it would remove every difference."
+            )
