@@ -1,6 +1,7 @@
-"""Imports point up the layout, and go through a subpackage's ``__init__``."""
+"""Imports point up the layout, through a subpackage's ``__init__``, in no circle."""
 
 import ast
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -17,9 +18,6 @@ ROOT = Path(mne_sdejs.__file__).parent
 
 def imported_names(source, package):
     tree = ast.parse(source)
-    # The report only names the type of the study that it shows.
-    for_types = "if TYPE_CHECKING:\n    from ..study import Study"
-    tree.body = [node for node in tree.body if ast.unparse(node) != for_types]
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
@@ -67,3 +65,33 @@ def test_imports_follow_the_layout(subpackage):
 )
 def test_a_wrong_import_is_refused(line):
     assert list(faults(line, "mne_sdejs.table"))
+
+
+def sort_modules(sources):
+    """Order modules after those that they import, for types or in a function too."""
+    needs = {}
+    for module, source in sources.items():
+        names = set(imported_names(source, module.rpartition(".")[0]))
+        needs[module] = (names | {name.rpartition(".")[0] for name in names}) & {
+            *sources
+        }
+    return list(TopologicalSorter(needs).static_order())
+
+
+def test_no_modules_import_each_other():
+    sources = {
+        ".".join(file.relative_to(ROOT.parent).with_suffix("").parts): file.read_text(
+            encoding="utf-8"
+        )
+        for file in ROOT.rglob("*.py")
+    }
+    order = sort_modules(sources)
+    assert order.index("mne_sdejs.design._units") < order.index(
+        "mne_sdejs.design._design"
+    )
+
+
+def test_a_circle_is_refused():
+    sources = {"p.a": "from . import b", "p.b": "if TYPE_CHECKING:\n from .a import A"}
+    with pytest.raises(CycleError):
+        sort_modules(sources)

@@ -1,12 +1,12 @@
 """Memory, parallel work, compiling, files and checks."""
 
 from ._checks import as_list, check_number
-from ._files import atomic_path, require_absent, require_writable
+from ._files import atomic_path, only_writer, require_absent, require_writable
 from ._hum import lead_in, remove_hum
 from ._jit import jit
-from ._logging import logger, one_line
+from ._logging import logger, name_some, one_line
 from ._memory import blocks, require_memory
-from ._parallel import meanwhile, one_blas_thread, run_tasks
+from ._parallel import in_background, one_blas_thread, run_tasks
 from ._spans import complement, crosses, merge, runs_of, window_starts, within
 from ._standardise import standardise
 from ._typing import Array

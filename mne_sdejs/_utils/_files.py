@@ -1,9 +1,11 @@
 """Write files so that an interruption leaves nothing partial."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
 
 
 @contextmanager
@@ -33,3 +35,22 @@ def require_writable(folder: Path) -> None:
             f"Cannot write to the folder {folder.absolute()} ({error.strerror}). "
             "Choose another."
         ) from error
+
+
+@contextmanager
+def only_writer(output: Path) -> Iterator[None]:
+    """Refuse at once if another run writes to the same output."""
+    require_writable(output.parent)
+    lock = output.with_name(f".{output.name}.lock")
+    try:
+        held = FileLock(lock).acquire(blocking=False)
+    except Timeout:
+        raise FileExistsError(
+            f"Another run is writing {output}. Wait for it, or pass another --output."
+        ) from None
+    with held:
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # on Windows, the library removes it
+                lock.unlink()

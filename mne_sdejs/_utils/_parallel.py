@@ -32,7 +32,9 @@ def _thread_pools() -> ThreadpoolController:
 
 
 @contextmanager
-def meanwhile(job: Callable[[], Item], n_jobs: int | None) -> Iterator[Future[Item]]:
+def in_background(
+    job: Callable[[], Item], n_jobs: int | None
+) -> Iterator[Future[Item]]:
     """Run a job beside a ``with`` block, or before it if only one core is allowed."""
     if effective_n_jobs(n_jobs) == 1:
         done: Future[Item] = Future()

@@ -1,23 +1,29 @@
 """What the commands do. Each takes the parsed options and returns an exit status."""
 
 from argparse import Namespace
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
+import mne
 
-from .._utils import atomic_path, require_writable
+from .._utils import atomic_path, only_writer, require_writable
 from ..datasets import bonn, simulate_epochs
 from ..evaluation.protocol import FULL, QUICK, run_protocol
 from ..study import Study, run_study
 from ..table import write_frame
 from ..viz import save_protocol
 from ._exit import FILES_LEFT_OUT
-from ._reading import read_table
+from ._reading import input_files, read_table
 
 matplotlib.use("agg")
+
+_STUDY_OPTIONS = (
+    *("target", "kind", "versus", "groups", "covariates", "categorical", "numeric"),
+    *("n_features", "scoring", "n_jobs"),
+)
 
 
 def demo(options: Namespace) -> int:
@@ -50,19 +56,14 @@ def rank(options: Namespace) -> int:
     stem = stem.with_suffix("") if stem.suffix.lower() in (".html", ".csv") else stem
     ends = ".html", ".csv", "-effects.csv", ".model"
     page, sheet, effects, model = outputs = [Path(f"{stem}{end}") for end in ends]
-    _check_outputs(outputs, options)
-    table = read_table(options)
-    study = run_study(
-        table,
-        target=options.target,
-        covariates=options.covariates,
-        kind=options.kind,
-        n_features=options.n_features,
-        scoring=options.scoring,
-        n_permutations=options.permutations,
-        n_jobs=options.n_jobs,
-    )
-    with ExitStack() as written:
+    with _claimed(outputs, options), ExitStack() as written:
+        table = read_table(options)
+        with mne.use_log_level("info"):
+            study = run_study(
+                table,
+                n_permutations=options.permutations,
+                **{name: getattr(options, name) for name in _STUDY_OPTIONS},
+            )
         scratch = {path: written.enter_context(atomic_path(path)) for path in outputs}
         write_frame(study.ranking, scratch[sheet])
         write_frame(study.effects, scratch[effects])
@@ -78,25 +79,28 @@ def extract(options: Namespace) -> int:
     path = options.output
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise ValueError(f"The output {path} must end in .parquet or .csv.")
-    _check_outputs([path, path.with_stem(f"{path.stem}-columns")], options)
-    table = read_table(options)
-    form = "long" if options.long else "wide"
-    written = table.save(path, by=options.by, form=form, overwrite=True)
+    with _claimed([path, path.with_stem(f"{path.stem}-columns")], options):
+        table = read_table(options)
+        form = "long" if options.long else "wide"
+        written = table.save(path, by=options.by, form=form, overwrite=True)
     print(f"Wrote {', '.join(map(str, written))}")
     return FILES_LEFT_OUT if table.skipped else 0
 
 
-def _check_outputs(outputs: Sequence[Path], options: Namespace) -> None:
-    require_writable(outputs[0].parent)
-    for output in outputs:
-        if output.exists() and not options.overwrite:
+@contextmanager
+def _claimed(outputs: Sequence[Path], options: Namespace) -> Iterator[None]:
+    """Keep a second run from the outputs, and refuse to replace an input."""
+    with only_writer(outputs[0].with_suffix("")):
+        existing = [output for output in outputs if output.exists()]
+        if existing and not options.overwrite:
             raise FileExistsError(
-                f"{output} exists. Pass --overwrite, or another --output."
+                f"{existing[0]} exists. Pass --overwrite, or another --output."
             )
-        if options.table and output.exists() and output.samefile(options.table):
-            raise FileExistsError(
-                f"{output} is the label table. Pass another --output."
-            )
+        for path in input_files(options) if existing else ():
+            if path.exists() and any(map(path.samefile, existing)):
+                what = "the label table" if path == options.table else "an input"
+                raise FileExistsError(f"{path} is {what}. Pass another --output.")
+        yield
 
 
 def reproduce(options: Namespace) -> int:

@@ -132,6 +132,21 @@ def _describe_rank(rank: ArgumentParser) -> None:
     add(
         "--covariates", nargs="+", default=(), metavar="COLUMN", help="adjust for these"
     )
+    for role, what in ("categorical", "codes"), ("numeric", "quantities"):
+        add(
+            f"--{role}",
+            nargs="+",
+            default=(),
+            metavar="COLUMN",
+            help=f"covariates whose numbers are {what}",
+        )
+    add(
+        "--groups",
+        default="auto",
+        metavar="COLUMN",
+        help="the independent units (default: subjects, recordings or events)",
+    )
+    add("--versus", metavar="CLASS", help="the class that others are compared with")
     add(
         "--scoring",
         help="balanced_accuracy, accuracy or roc_auc; r2 or mean_absolute_error",

@@ -2,6 +2,7 @@
 
 import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -141,6 +142,15 @@ def read_table(options: Namespace) -> "FeatureTable":
     if options.command == "rank" and options.target is None:
         _require_classes(table)
     return table
+
+
+def input_files(options: Namespace) -> Iterator[Path]:
+    """Yield all the files that a command reads, those that others name too."""
+    from ..io import list_recordings
+
+    yield from filter(None, [options.table, *options.files])
+    for entry in list_recordings(_list_recordings(options))[0]:
+        yield from (p for p in (entry.source, *entry.labels) if isinstance(p, Path))
 
 
 def _require_classes(table: "FeatureTable") -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ._harmonise import name_some
+from .._utils import name_some
 
 KEPT = "kept"
 _MOST_CLASSES = 12

@@ -8,21 +8,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from .._utils import Array
-from ..design import EVENT_NAME, crossed, find_column, identities, is_nested
+from .._utils import Array, name_some
+from ..design import (
+    EVENT_NAME,
+    crossed,
+    find_column,
+    identities,
+    is_nested,
+    subject_names,
+)
 from ..io import list_markers
 from ._account import Account, count_windows
-from ._harmonise import Findings, name_some
+from ._harmonise import Adjustments
 from ._options import Options
-from ._rows import Rows, subjects_of
-from ._scan import Survey
+from ._rows import Rows
+from ._scan import Scan
 
 _MORE_SHARED = 1.4
 
 
 def give_account(
-    found: Survey,
-    findings: Findings,
+    found: Scan,
+    adjustments: Adjustments,
     plans: Sequence[Rows],
     metadata: pd.DataFrame,
     reasons: Array,
@@ -35,7 +42,7 @@ def give_account(
     if options.target is not None:
         labels = metadata[find_column(metadata, options.target)]
     kept = reasons == ""
-    notes = [*found.notes, *findings.notes, *_assumptions(found)]
+    notes = [*found.notes, *adjustments.notes, *_assumptions(found)]
     if options.tmax is None and labels[kept].nunique() < 2:
         notes += _unused_markers(found)
     paths = [name for name, member in found.members.items() if member.recording.on_disk]
@@ -45,16 +52,16 @@ def give_account(
     notes += _confounded_headers(files, labels[kept])
     if not is_rereferenced:
         notes += _confounded_references(found, files, labels[kept])
-    shares = gaps.mean()
+    shares, subjects = gaps.mean(), subject_names(metadata[kept])
     return Account(
         files.dropna(axis=1, how="all"),
         count_windows(labels, pd.Series(reasons)),
-        findings.channels,
+        adjustments.channels,
         shares[shares > 0].to_dict(),
         found.skipped,
         [note.replace(folder, "") if len(folder) > 2 else note for note in notes],
         gaps.shape[1],
-        len(set(identities(subjects_of(metadata)[kept])) - {-1}),
+        0 if subjects is None else len(set(identities(subjects)) - {-1}),
     )
 
 
@@ -87,7 +94,7 @@ def _confounded_headers(files: pd.DataFrame, labels: pd.Series) -> Iterator[str]
 
 
 def _confounded_references(
-    found: Survey, files: pd.DataFrame, labels: pd.Series
+    found: Scan, files: pd.DataFrame, labels: pd.Series
 ) -> Iterator[str]:
     """Point out what may be a real effect, or a reference that left no trace."""
     shared = [member.recording.shared for member in found.members.values()]
@@ -102,7 +109,7 @@ def _confounded_references(
         )
 
 
-def _assumptions(found: Survey) -> Iterator[str]:
+def _assumptions(found: Scan) -> Iterator[str]:
     recordings = {name: member.recording for name, member in found.members.items()}
     if unitless := [
         name for name, each in recordings.items() if each.assumes_microvolts
@@ -110,7 +117,7 @@ def _assumptions(found: Survey) -> Iterator[str]:
         yield f"Taken as microvolts, for want of a unit: {name_some(unitless)}."
 
 
-def _unused_markers(found: Survey) -> Iterator[str]:
+def _unused_markers(found: Scan) -> Iterator[str]:
     recordings = [member.recording for member in found.members.values()]
     markers = [each.markers for each in recordings if each.markers is not None]
     texts = [text for table in markers for text in table["text"]]

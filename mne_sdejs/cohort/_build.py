@@ -1,8 +1,8 @@
-"""From a list of recordings to their table: survey, settle, plan, measure, account."""
+"""From a list of recordings to their table: scan, harmonise, plan, measure, account."""
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,32 +11,22 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from .._utils import Array
-from ..design import EVENT_NAME, Design, identities
+from .._utils import logger, name_some
+from ..design import EVENT_NAME, Design, find_column, number_people, require_column
 from ..features import FeatureExtractor
 from ..io import Entry, label_mapping, list_markers
 from ..prepare import Recipe
 from ..table import FeatureTable, make_table
 from ._accounting import give_account
-from ._channels import telling_absence
+from ._dropouts import informative_dropouts
 from ._extract import measure
-from ._harmonise import Findings, name_some, settle
+from ._harmonise import Adjustments, harmonise
 from ._labelling import Labelling
 from ._options import Options
-from ._rows import Rows, join_rows, plan_rows, subjects_of
-from ._scan import Survey, survey
+from ._rows import Rows, join_rows, plan_rows
+from ._scan import Member, Scan, scan
 
-# With fewer subjects or recordings, their events are held out and counted too.
-_FEW_UNITS = 3
-
-
-@dataclass(frozen=True)
-class Built:
-    """A table, and for each row its recording's name and its number there."""
-
-    table: FeatureTable
-    names: Array
-    numbers: Array
+_DOCUMENTED = ["label", "subject", "recording", "event"]
 
 
 def build_table(
@@ -45,61 +35,81 @@ def build_table(
     extractor: FeatureExtractor | None,
     *,
     notes: Sequence[str] = (),
-    classes: Mapping[str, Any] | None = None,
+    y: Any = None,
     cache: str | Path | None = None,
     n_jobs: int | None = None,
-) -> Built:
-    """Extract a cohort. ``classes`` gives the target of each Epochs' rows, if known."""
+) -> FeatureTable:
+    """Extract a cohort. ``y`` may give the target of Epochs."""
     extractor = FeatureExtractor() if extractor is None else extractor
     options = replace(options, picks=extractor.picks)
     if not extractor.exclude_mains and options.mains_given is None:
         options = replace(options, mains=None)
-    found = survey(entries, options)
+    found = scan(entries, options, y)
     found.notes += notes
-    if classes:
-        for name, member in found.members.items():
-            member.metadata["label"] = classes[name]
     labelling = _choose_labelling(found, options)
-    unwanted: dict[str, str] = {}
-    while True:
-        recipe, findings = _settle(found, options, unwanted)
-        plans = _plan(found, recipe, labelling)
-        headings = pd.DataFrame({name: [0] for rows in plans for name in rows.columns})
-        Design(headings, target=options.target)  # refuses a wrong name before the work
-        recipe = _with_markers(recipe, plans)
-        configured = _configure(extractor, recipe, plans)
-        measured, missing, failures = measure(plans, recipe, configured, cache, n_jobs)
-        plans = _without_failures(found, plans, failures)
-        metadata, origins = join_rows(plans)
-        reasons = np.concatenate([rows.reasons for rows in plans])
-        kept = reasons == ""
-        gaps = pd.DataFrame(missing, columns=recipe.ch_names)
-        # Only the samples show a channel that stops for part of a recording.
-        telling = _telling_gaps(gaps, metadata[kept], origins[kept])
-        if not telling:
-            break
-        unwanted |= telling
-    labels = metadata.get(EVENT_NAME, metadata["label"])
-    _check_labels_found(options, found, labels[kept])
+    recipe, adjustments = _harmonise(found, options)
+    plans = _plan(found, recipe, labelling)
+    if options.target is not None:  # refuses a wrong name before the work
+        require_column(
+            pd.DataFrame({n: [0] for rows in plans for n in rows.columns}),
+            options.target,
+        )
+    recipe = _with_markers(recipe, plans)
+    extractor = _configure(extractor, recipe, plans)
+    measured, missing, spectra, failures = measure(
+        plans, recipe, extractor, cache, n_jobs
+    )
+    plans = _without_failures(found, plans, failures)
+    metadata, origins = join_rows(plans)
+    reasons = np.concatenate([rows.reasons for rows in plans])
+    kept = reasons == ""
+    _check_labels_found(
+        options, found, metadata.get(EVENT_NAME, metadata["label"])[kept]
+    )
+    gaps = pd.DataFrame(missing, columns=recipe.ch_names)
     account = give_account(
-        found, findings, plans, metadata, reasons, gaps, options, bool(recipe.reference)
+        found,
+        adjustments,
+        plans,
+        metadata,
+        reasons,
+        gaps,
+        options,
+        bool(recipe.reference),
     )
     _warn(found)
+    logger.info(account)
     table = make_table(
         measured,
         metadata[kept].reset_index(drop=True),
         origins[kept].reset_index(drop=True),
-        configured,
+        extractor,
+        {"target": options.target if y is None else "label", "spectra": spectra},
         skipped=found.skipped,
         reading={k: v for k, v in asdict(options).items() if k != "picks"},
         recipe=recipe,
         account=account,
     )
-    names = np.repeat([*found.members], [len(rows.starts) for rows in plans])
-    return Built(table, names[kept], np.concatenate([r.starts for r in plans])[kept])
+    return replace(table, design=_with_documented_columns(table.design))
 
 
-def _choose_labelling(found: Survey, options: Options) -> Labelling:
+def _with_documented_columns(design: Design) -> Design:
+    """Add each epoch's ``event`` and ``group``, unless the user has such columns."""
+    metadata, origins = design.metadata, design.origins
+    is_labelled = design.complete.all()
+    if "event" not in metadata:
+        metadata = metadata.assign(
+            event=design.events if is_labelled else range(len(design))
+        )
+    if find_column(metadata, "group") is None:
+        people = number_people(metadata, origins["source"].to_numpy())
+        origins = origins.assign(group=design.units if is_labelled else people)
+        metadata = metadata.assign(group=origins["group"].to_numpy())
+    metadata = metadata[[*_DOCUMENTED, *metadata.columns.drop(_DOCUMENTED)]]
+    return replace(design, metadata=metadata, origins=origins)
+
+
+def _choose_labelling(found: Scan, options: Options) -> Labelling:
     """Settle where labels come from, and leave out the files that get none."""
     files = [
         (member.entry, member.recording)
@@ -107,38 +117,60 @@ def _choose_labelling(found: Survey, options: Options) -> Labelling:
         if member.recording.epochs is None
     ]
     labelling = Labelling.choose(files, options)
-    for entry, recording in files:
-        with found.trying(entry.name):
-            labelling.check(entry, recording)
+    for name, member in list(found.members.items()):
+        with found.trying(name):
+            member.windows = _usable_windows(member, labelling)
     found.require_some()
     return labelling
 
 
-def _settle(
-    found: Survey, options: Options, unwanted: Mapping[str, str]
-) -> tuple[Recipe, Findings]:
+def _usable_windows(member: Member, labelling: Labelling) -> pd.DataFrame:
+    recording, columns = member.recording, member.entry.facts
+    if recording.epochs is not None:
+        rows, columns = (
+            member.metadata,
+            columns | {"start": member.metadata.index, "stop": 0},
+        )
+    else:
+        labelling.check(member.entry, recording)
+        options, sfreq = labelling.options, max(s.sfreq for s in recording.signals)
+        seconds = (
+            options.duration
+            if options.tmax is None
+            else options.tmax - (options.tmin or 0)
+        )
+        size = round(seconds * sfreq)
+        rows = labelling.plan(member.entry, recording, sfreq, size, size)
+        rows = rows.query("reason == ''").drop(columns=["reason", "event"])
+        rows = rows.assign(
+            start=rows["start"] / sfreq, stop=(rows["start"] + size) / sfreq
+        )
+        columns = {name: columns[name] for name in columns if name not in rows}
+    return rows.assign(
+        **{"subject": member.subject, **{str(n): columns[n] for n in columns}}
+    )
+
+
+def _harmonise(found: Scan, options: Options) -> tuple[Recipe, Adjustments]:
     members = found.members
-    facts = [{"label": None, **member.entry.facts} for member in members.values()]
-    for known, member in zip(facts, members.values(), strict=True):
-        if member.metadata is not None and member.metadata["label"].nunique() == 1:
-            known["label"] = known["label"] or member.metadata["label"].iloc[0]
-    subjects = pd.Series([member.subject for member in members.values()], dtype=object)
-    units = _units(subjects, np.arange(len(members)))
+    facts = pd.DataFrame(
+        [member.entry.facts for member in members.values()], range(len(members))
+    )
+    labels = [member.windows["label"].unique() for member in members.values()]
+    facts["label"] = [each[0] if len(each) == 1 else None for each in labels]
+    facts["subject"] = [member.subject for member in members.values()]
+    units = number_people(facts, np.arange(len(members)))
     recordings = {name: member.recording for name, member in members.items()}
-    classes = pd.DataFrame(facts).drop(columns="subject", errors="ignore")
-    recipe, findings = settle(recordings, units, classes, options, unwanted)
-    for name, reason in findings.refused.items():
+    unwanted = informative_dropouts(members.values())
+    recipe, adjustments = harmonise(
+        recordings, units, facts.drop(columns="subject"), options, unwanted
+    )
+    for name, reason in adjustments.refused.items():
         found.skip(name, reason)
-    return recipe, findings
+    return recipe, adjustments
 
 
-def _units(subjects: pd.Series, sources: Array) -> Array:
-    """Return the subjects if there are several, or else the recordings."""
-    people = identities(subjects)
-    return np.where(people < 0, -1 - sources, people) if people.max() > 0 else sources
-
-
-def _plan(found: Survey, recipe: Recipe, labelling: Labelling) -> list[Rows]:
+def _plan(found: Scan, recipe: Recipe, labelling: Labelling) -> list[Rows]:
     plans = []
     for name, member in list(found.members.items()):
         with found.trying(name):
@@ -175,7 +207,7 @@ def _configure(
 
 
 def _without_failures(
-    found: Survey, plans: Sequence[Rows], failures: Mapping[str, str]
+    found: Scan, plans: Sequence[Rows], failures: Mapping[str, str]
 ) -> list[Rows]:
     for rows in plans:
         name = rows.member.entry.name
@@ -189,19 +221,7 @@ def _without_failures(
     return [rows for rows in plans if rows.member.entry.name in found.members]
 
 
-def _telling_gaps(
-    gaps: pd.DataFrame, metadata: pd.DataFrame, origins: pd.DataFrame
-) -> dict[str, str]:
-    if not gaps.to_numpy().any():
-        return {}
-    units = _units(subjects_of(metadata), origins["source"].to_numpy())
-    if len(np.unique(units)) < _FEW_UNITS:
-        units = np.arange(len(units))
-    classes = metadata.drop(columns=["subject", "event", "onset"], errors="ignore")
-    return telling_absence(gaps, units, classes.reset_index(drop=True))
-
-
-def _check_labels_found(options: Options, found: Survey, labels: pd.Series) -> None:
+def _check_labels_found(options: Options, found: Scan, labels: pd.Series) -> None:
     members = found.members.values()
     if options.labels is None or any("label" in m.entry.facts for m in members):
         return
@@ -217,7 +237,7 @@ def _check_labels_found(options: Options, found: Survey, labels: pd.Series) -> N
         )
 
 
-def _warn(found: Survey) -> None:
+def _warn(found: Scan) -> None:
     for name, reason in found.skipped.items():
         warnings.warn(f"Left out {name}: {reason}.", RuntimeWarning, stacklevel=4)
     remarks: dict[str, list[str]] = {}

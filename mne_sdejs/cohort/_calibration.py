@@ -15,7 +15,7 @@ _WRONG_SCALE, _LEFT_OVER = 200.0, 8.0
 _AVERAGED, _NOT_AVERAGED = 0.02, 0.15
 
 
-def mend_units(
+def rescale_units(
     recordings: Mapping[str, Recording], names: Sequence[str]
 ) -> tuple[dict[str, float], dict[str, str]]:
     """Rescale files that are off by a power of 1000; return those, and the refused."""
@@ -29,13 +29,13 @@ def mend_units(
     low, high = _PLAUSIBLE
     trusted = sorted([s for s in sizes.values() if low < s < high] or sizes.values())
     usual = trusted[(len(trusted) - 1) // 2]
-    mended, refused = {}, {}
+    rescaled, refused = {}, {}
     for file, size in sizes.items():
         if 1 / _WRONG_SCALE < size / usual < _WRONG_SCALE:
             continue
         factor = 1000.0 ** round(np.log10(usual / size) / 3)
         if 1 / _LEFT_OVER < factor * size / usual < _LEFT_OVER:
-            mended[file] = factor
+            rescaled[file] = factor
             for signal in recordings[file].signals:
                 signal.gain *= factor if signal.kind in ELECTRODES else 1
         else:
@@ -43,7 +43,7 @@ def mend_units(
                 f"Its signals are {size / usual:.2g} times as large as the other "
                 "files', which no change of unit explains. Mend its calibration"
             )
-    return mended, refused
+    return rescaled, refused
 
 
 def references_differ(recordings: Mapping[str, Recording], names: Sequence[str]) -> str:

@@ -64,7 +64,7 @@ def candidates(
     return wanted, [known[key].name for key in named], left_out
 
 
-def telling_absence(
+def informative_absence(
     missing: pd.DataFrame, units: Array, classes: pd.DataFrame
 ) -> dict[str, str]:
     """Return the channels that are missing too often, or mostly in one class.

@@ -1,20 +1,14 @@
 """Extract the features of many recordings into one table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from .._utils import logger
 from ..features import FeatureExtractor
 from ..io import list_recordings
 from ..table import FeatureTable
-from ._build import Built, build_table
+from ._build import build_table
 from ._options import Options
-from ._rows import subjects_of
 
 
 def extract_cohort(
@@ -128,28 +122,6 @@ def extract_cohort(
         montage=montage,
     )
     entries, notes = list_recordings(recordings, select)
-    built = build_table(
+    return build_table(
         entries, options, extractor, notes=notes, cache=cache, n_jobs=n_jobs
     )
-    logger.info(built.table.account)
-    return _with_documented_columns(built, target)
-
-
-def _with_documented_columns(built: Built, target: str | None) -> FeatureTable:
-    design = built.table.design
-    if target is not None:
-        design = replace(design, target=target)
-    metadata, sources = design.metadata.copy(), design.origins["source"]
-    if "subject" not in metadata:
-        metadata["subject"] = subjects_of(metadata)
-    if "recording" not in metadata:
-        # Slices of one recording take the name of the first.
-        names = pd.Series(built.names, dtype=object)
-        metadata["recording"] = names.groupby(sources).transform("first")
-    if "event" not in metadata:
-        is_labelled = design.complete.all()
-        metadata["event"] = design.events if is_labelled else np.arange(len(design))
-    first = ["label", "subject", "recording", "event"]
-    metadata = metadata[first + metadata.columns.drop(first).tolist()]
-    design = replace(design, metadata=metadata).with_group_column()
-    return replace(built.table, design=design)

@@ -1,8 +1,6 @@
 """Measure a cohort's windows part by part, straight into one table."""
 
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +10,13 @@ import numpy as np
 from joblib import delayed
 
 from .._utils import Array, one_line, require_memory, run_tasks
+from ..design import coarse_spectra
 from ..features import FeatureExtractor, Measured
 from ..io import Recording, reopen
 from ..prepare import Preparation, Recipe
 from ._cache import Cache
 from ._rows import Rows
+from ._scan import quiet_readers
 
 # The samples, or the features, of one task.
 _PART_VALUES = 2**22
@@ -30,26 +30,20 @@ class _Part(NamedTuple):
 
     reasons: Array
     missing: Array
+    spectra: Array
     measured: list[Measured]
 
 
 class Measurement(NamedTuple):
-    """The kept windows' features and missing channels, and the files that failed."""
+    """What was measured of the kept windows, and the files that failed."""
 
     measured: Measured
     missing: Array
+    spectra: Array | None
     failures: dict[str, str]
 
 
-@contextmanager
-def _quiet_readers() -> Iterator[None]:
-    """Hush what MNE says of a file, which was noted when the file was first opened."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=r"mne(_bids)?(\.|$)")
-        yield
-
-
-@_quiet_readers()
+@quiet_readers()
 def measure(
     plans: Sequence[Rows],
     recipe: Recipe,
@@ -123,13 +117,15 @@ def _measure_part(
     recipe: Recipe, extractor: FeatureExtractor, recording: Recording, starts: Array
 ) -> _Part:
     reasons, measured = np.full(len(starts), "", object), []
+    spectra: list[Array] = []
     missing = [np.empty((0, len(recipe.channels)), bool)]
     for part in Preparation(recipe, recording, reopen(recording)).read(starts):
         reasons[part.rows] = part.reasons
         if len(part.data):
             measured.append(extractor.measure(part.data, spatial=True))
             missing.append(part.missing)
-    return _Part(reasons, np.concatenate(missing), measured)
+            spectra.extend(coarse_spectra(part.data, recipe.sfreq))
+    return _Part(reasons, np.concatenate(missing), np.array(spectra), measured)
 
 
 def _table_type(n_rows: int, n_features: int) -> np.dtype:
@@ -153,6 +149,10 @@ class _Table:
 
     def append(self, part: _Part) -> None:
         self._missing[self.n_rows :][: len(part.missing)] = part.missing
+        if len(part.spectra):
+            self._room_for("spectra", part.spectra)[self.n_rows :][
+                : len(part.spectra)
+            ] = part.spectra
         for measured in part.measured:
             rows = slice(self.n_rows, self.n_rows + len(measured.values))
             for name, values in measured._asdict().items():
@@ -162,13 +162,18 @@ class _Table:
             self._faults[:, 1] += measured.faults[:, 1]
             self.n_rows = rows.stop
 
-    def finish(self) -> tuple[Measured, Array]:
+    def finish(self) -> tuple[Measured, Array, Array | None]:
         arrays = (
             dict.fromkeys(["values", "sketches", "sizes"], np.empty((0, 0)))
             | self._arrays
         )
         filled = {name: values[: self.n_rows] for name, values in arrays.items()}
-        return Measured(faults=self._faults, **filled), self._missing[: self.n_rows]
+        spectra = filled.pop("spectra", None)
+        return (
+            Measured(faults=self._faults, **filled),
+            self._missing[: self.n_rows],
+            spectra,
+        )
 
     def _room_for(self, name: str, values: Array) -> Array:
         if name not in self._arrays:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._utils import Array, as_list
+from .._utils import Array, as_list, name_some
 from ..io import BRAIN, ELECTRODES, Recording
 from ..prepare import (
     BAND_TOLERANCE,
@@ -17,8 +17,8 @@ from ..prepare import (
     count_samples,
     learn_steps,
 )
-from ._calibration import mend_units, references_differ
-from ._channels import candidates, telling_absence
+from ._calibration import references_differ, rescale_units
+from ._channels import candidates, informative_absence
 from ._options import Options
 
 # Above this share of its rate, a recording shows its amplifier's or resampler's filter.
@@ -27,7 +27,7 @@ _FEWEST_SAMPLES = 64
 
 
 @dataclass
-class Findings:
+class Adjustments:
     """What harmonising a cohort left out, and what it had to correct."""
 
     channels: dict[str, str] = field(default_factory=dict)
@@ -35,24 +35,24 @@ class Findings:
     notes: list[str] = field(default_factory=list)
 
 
-def settle(
+def harmonise(
     recordings: Mapping[str, Recording],
     units: Array,
     classes: pd.DataFrame,
     options: Options,
     unwanted: Mapping[str, str],
-) -> tuple[Recipe, Findings]:
+) -> tuple[Recipe, Adjustments]:
     """Return the recipe that makes the recordings alike, whatever their order.
 
-    ``units`` and ``classes`` have a row a recording: see `telling_absence`.
+    ``units`` and ``classes`` have a row a recording: see `informative_absence`.
     ``unwanted`` names channels that their samples have ruled out, and why.
     """
-    found = Findings()
+    found = Adjustments()
     channels, picked = _choose_channels(
         recordings, units, classes, options, unwanted, found
     )
     names = [channel.name for channel in channels]
-    rescaled, refused = mend_units(_kept(recordings, found), names)
+    rescaled, refused = rescale_units(_kept(recordings, found), names)
     found.refused |= refused
     for factor in sorted(set(rescaled.values())):
         files = [file for file in rescaled if rescaled[file] == factor]
@@ -83,13 +83,9 @@ def settle(
     return learn_steps(recipe, list(kept.values()), options), found
 
 
-def name_some(names: Sequence[str], most: int = 4) -> str:
-    """List a few names, and count the rest."""
-    rest = len(names) - most
-    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
-
-
-def _kept(recordings: Mapping[str, Recording], found: Findings) -> dict[str, Recording]:
+def _kept(
+    recordings: Mapping[str, Recording], found: Adjustments
+) -> dict[str, Recording]:
     kept = {
         file: each for file, each in recordings.items() if file not in found.refused
     }
@@ -105,7 +101,7 @@ def _choose_channels(
     classes: pd.DataFrame,
     options: Options,
     unwanted: Mapping[str, str],
-    found: Findings,
+    found: Adjustments,
 ) -> tuple[list[Channel], list[str]]:
     wanted, picked, found.channels = candidates(list(recordings.values()), options)
     names = [channel.name for channel in wanted]
@@ -121,7 +117,10 @@ def _choose_channels(
     usual = missing.loc[:, missing.mean() < 0.5]
     strays = usual.all(axis=1) if usual.shape[1] else missing.all(axis=1)
     rows = ~strays.to_numpy() | strays.all()
-    reasons = {**telling_absence(missing[rows], units[rows], classes[rows]), **unwanted}
+    reasons = {
+        **informative_absence(missing[rows], units[rows], classes[rows]),
+        **unwanted,
+    }
     found.channels |= reasons
     missing = missing.drop(columns=list(reasons), errors="ignore")
     if missing.columns.empty:
@@ -144,7 +143,7 @@ def _reference(
     recordings: Mapping[str, Recording],
     channels: Sequence[Channel],
     options: Options,
-    found: Findings,
+    found: Adjustments,
 ) -> list[str]:
     electrodes = [channel.name for channel in channels if channel.kind in ELECTRODES]
     if options.reference not in (None, "average"):
@@ -167,7 +166,7 @@ def _reference(
 
 
 def _named_reference(
-    recordings: Mapping[str, Recording], wanted: list[str], found: Findings
+    recordings: Mapping[str, Recording], wanted: list[str], found: Adjustments
 ) -> list[str]:
     names: dict[str, str] = {}
     for file, recording in recordings.items():
@@ -186,7 +185,7 @@ def _rate_and_band(
     recordings: Mapping[str, Recording],
     names: Sequence[str],
     options: Options,
-    found: Findings,
+    found: Adjustments,
 ) -> dict[str, Any]:
     signals = [
         signal

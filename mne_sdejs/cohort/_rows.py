@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
-from ..design import EVENT_NAME
-from ..io import subject_column
+from ..design import EVENT_NAME, subject_names
 from ..prepare import Recipe, offset_in
 from ._labelling import Labelling
 from ._scan import Member
@@ -62,7 +61,7 @@ def _epoch_rows(member: Member, recipe: Recipe) -> Rows:
         if name in columns and (metadata[name].astype(str) != str(value)).any():
             columns[f"epoch_{name}"] = metadata[name]
         columns[name] = value
-    if member.subject and not subject_column(metadata):
+    if member.subject and subject_names(metadata) is None:
         columns["subject"] = member.subject
     times = origins["start"] + first / recipe.sfreq
     known = dict(origins.assign(start=times, stop=times + recipe.duration).items())
@@ -70,14 +69,8 @@ def _epoch_rows(member: Member, recipe: Recipe) -> Rows:
     return Rows(member, metadata.index.to_numpy(), reasons, columns, known)
 
 
-def subjects_of(metadata: pd.DataFrame) -> pd.Series:
-    """Return each row's subject, whatever its column is called, or else None."""
-    heading = subject_column(metadata.dropna(axis=1, how="all"))
-    return metadata[heading] if heading else pd.Series(None, metadata.index, object)
-
-
 def join_rows(plans: Sequence[Rows]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the metadata and origins of all planned rows."""
+    """Return all planned rows' metadata, with the documented columns, and origins."""
     metadata = _stack(plans, [rows.columns for rows in plans])
     origins = _stack(plans, [rows.origins for rows in plans])
     files = np.repeat(np.arange(len(plans)), [len(rows.starts) for rows in plans])
@@ -86,7 +79,14 @@ def join_rows(plans: Sequence[Rows]) -> tuple[pd.DataFrame, pd.DataFrame]:
     origins["source"] = pd.factorize(own.where(origins["source"] >= 0, -1))[0]
     if EVENT_NAME in metadata:
         metadata[EVENT_NAME] = metadata[EVENT_NAME].fillna(metadata["label"])
-    return metadata, origins
+    # Slices of one recording take the name of the first.
+    names = pd.Series([rows.member.entry.name for rows in plans], dtype=object)
+    names = names[files].reset_index(drop=True)
+    ours = {
+        "subject": subject_names(metadata),
+        "recording": names.groupby(origins["source"]).transform("first"),
+    }
+    return metadata.assign(**{n: ours[n] for n in ours if n not in metadata}), origins
 
 
 def _stack(plans: Sequence[Rows], columns: list[dict[Any, Any]]) -> pd.DataFrame:

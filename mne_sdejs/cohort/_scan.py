@@ -1,5 +1,6 @@
 """Open each recording of a cohort once, and note all that its header tells."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,9 +12,14 @@ import numpy as np
 import pandas as pd
 
 from .._utils import one_line
-from ..design import EVENT_NAME, describe_epochs
+from ..design import (
+    EVENT_NAME,
+    are_slices_of_one,
+    epoch_rows,
+    name_subjects,
+    subject_names,
+)
 from ..io import (
-    UNNAMED,
     Entry,
     Recording,
     attach_labels,
@@ -23,7 +29,6 @@ from ..io import (
     open_recording,
     read_markers,
     release,
-    subject_column,
 )
 from ._options import Options
 
@@ -36,15 +41,13 @@ class Member:
     recording: Recording
     metadata: Any = None
     origins: Any = None
-
-    @property
-    def subject(self) -> Any:
-        """The subject that the user's table names, or else the header."""
-        return self.entry.facts.get("subject", self.recording.subject)
+    subject: Any = None
+    # The usable windows' columns, and their start and stop in seconds or epochs.
+    windows: Any = None
 
 
 @dataclass
-class Survey:
+class Scan:
     """The recordings that can be used, by name, and why the others cannot."""
 
     members: dict[str, Member] = field(default_factory=dict)
@@ -74,9 +77,17 @@ class Survey:
             raise ValueError(f"Cannot use {name}: {reason}.{rest if others else ''}")
 
 
-def survey(entries: Sequence[Entry], options: Options) -> Survey:
-    """Open the recordings, one at a time."""
-    found = Survey()
+@contextmanager
+def quiet_readers() -> Iterator[None]:
+    """Hush what MNE says of a file, which was noted when the file was first opened."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"mne(_bids)?(\.|$)")
+        yield
+
+
+def scan(entries: Sequence[Entry], options: Options, y: Any = None) -> Scan:
+    """Open the recordings, one at a time. ``y`` may give each epoch its label."""
+    found = Scan()
     read_with: dict[Path, str] = {}
     for entry in entries:
         with found.trying(entry.name):
@@ -90,8 +101,8 @@ def survey(entries: Sequence[Entry], options: Options) -> Survey:
             found.members.pop(entry.name, None)
             found.skipped.pop(entry.name, None)
     if all(isinstance(entry.source, mne.BaseEpochs) for entry in entries):
-        _find_sources(list(found.members.values()))
-    _name_patients(found)
+        _join_epochs(found, entries, y)
+    _name_subjects(list(found.members.values()))
     for name, member in list(found.members.items()):
         if member.metadata is not None:
             with found.trying(name):
@@ -107,10 +118,7 @@ def _open(entry: Entry, options: Options) -> Member:
         attach_labels(recording, labels)
     if recording.epochs is not None:
         (epochs,) = recording.data.values()
-        member.metadata, member.origins = describe_epochs(epochs)
-        if epochs.metadata is None or "subject" not in epochs.metadata:
-            # Only the recording knows whether its header's subject can be trusted.
-            member.metadata = member.metadata.drop(columns="subject", errors="ignore")
+        member.metadata, member.origins = epoch_rows([epochs])
     elif options.tmax is not None or entry.labels or "label" not in entry.facts:
         # To read a status channel is to read the whole file.
         has_events = (recording.annotations["duration"] >= options.duration).any()
@@ -121,23 +129,34 @@ def _open(entry: Entry, options: Options) -> Member:
     return member
 
 
-def _find_sources(members: Sequence[Member]) -> None:
-    """Several Epochs may be slices of one recording, which only all of them show."""
-    if len(members) > 1:
-        parts = [next(iter(member.recording.data.values())) for member in members]
-        if describe_epochs(parts)[1]["source"].nunique() == 1:
-            for member in members:
+def _join_epochs(found: Scan, entries: Sequence[Entry], y: Any) -> None:
+    """Count the epochs through a list, whose items may be slices of a recording."""
+    sizes = [len(_countable(entry.source)) for entry in entries]
+    are_slices = len(entries) > 1 and are_slices_of_one([e.source for e in entries])
+    numbers = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+    for entry, rows in zip(entries, numbers, strict=True):
+        if member := found.members.get(entry.name):
+            member.origins = member.origins.assign(row=rows, n_passed=sum(sizes))
+            if np.shape(y) == (sum(sizes),):
+                member.metadata["label"] = np.asarray(y)[rows]
+            if are_slices:
                 member.origins["source"] = -1
 
 
-def _name_patients(found: Survey) -> None:
-    """Give numbers to patients whom only personal details tell apart."""
-    numbers: dict[str, str] = {}
-    for member in found.members.values():
-        recording = member.recording
-        if recording.subject and recording.subject.startswith(UNNAMED):
-            name = f"patient {len(numbers) + 1}"
-            recording.subject = numbers.setdefault(recording.subject, name)
+def _countable(epochs: mne.BaseEpochs) -> mne.BaseEpochs:
+    return epochs if epochs.preload else epochs.copy().drop_bad(verbose="error")
+
+
+def _name_subjects(members: Sequence[Member]) -> None:
+    stated = [member.entry.facts.get("subject") for member in members]
+    for number, member in enumerate(members):
+        own = None if member.metadata is None else subject_names(member.metadata)
+        if own is not None and stated[number] is None:
+            stated[number] = ", ".join(own.dropna().astype(str).unique())
+    paths = [m.entry.source if m.recording.on_disk else None for m in members]
+    names = name_subjects(stated, paths, [m.recording.patient for m in members])
+    for member, name in zip(members, names, strict=True):
+        member.subject = name
 
 
 def _label_epochs(member: Member, options: Options) -> None:
@@ -158,6 +177,3 @@ def _label_epochs(member: Member, options: Options) -> None:
         )
     if "label" in facts and EVENT_NAME in metadata:
         member.metadata = metadata.rename(columns={EVENT_NAME: "marker"})
-    if (heading := subject_column(metadata)) and "subject" not in facts:
-        subjects = np.unique(metadata[heading].dropna().astype(str))
-        member.recording.subject = str(subjects[0]) if len(subjects) == 1 else None

@@ -3,8 +3,11 @@ from ._contrasts import plan_contrasts as plan_contrasts
 from ._correlated import group_correlated_epochs as group_correlated_epochs
 from ._design import Design as Design
 from ._epochs import EVENT_NAME as EVENT_NAME
+from ._epochs import are_slices_of_one as are_slices_of_one
 from ._epochs import describe_epochs as describe_epochs
+from ._epochs import epoch_rows as epoch_rows
 from ._epochs import find_copies as find_copies
+from ._likeness import coarse_spectra as coarse_spectra
 from ._links import crossed as crossed
 from ._links import is_nested as is_nested
 from ._permutations import Rearrangements as Rearrangements
@@ -16,8 +19,13 @@ from ._splits import as_splits as as_splits
 from ._splits import make_splits as make_splits
 from ._splits import obstacle_to_splitting as obstacle_to_splitting
 from ._splits import tuning_splits as tuning_splits
+from ._subjects import name_subjects as name_subjects
+from ._subjects import number_people as number_people
+from ._subjects import subject_names as subject_names
+from ._units import FEWEST_PAIRED as FEWEST_PAIRED
 from ._units import TIME_UNITS as TIME_UNITS
 from ._units import plural as plural
 from ._values import find_column as find_column
 from ._values import identities as identities
 from ._values import is_continuous as is_continuous
+from ._values import require_column as require_column

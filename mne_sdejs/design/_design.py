@@ -1,8 +1,9 @@
 """The design of a study: its target, its covariates and its independent units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import filterfalse
 from numbers import Integral
 from pathlib import PurePath
 from typing import Any, Self
@@ -10,10 +11,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._utils import Array
-from ..io import SUBJECT_COLUMNS
+from .._utils import Array, as_list, name_some
 from ._epochs import EVENT_NAME
-from ._links import count, crossed, spread
+from ._links import can_split, count, crossed, is_nested, spread
 from ._splits import (
     Split,
     as_groups,
@@ -22,17 +22,19 @@ from ._splits import (
     obstacle_to_splitting,
     splits_of,
 )
+from ._subjects import number_people, number_subjects, subject_names
 from ._target import (
     KINDS,
     as_classes,
     as_quantity,
     covariate_columns,
+    is_category,
     is_quantity,
     share_explained,
 )
 from ._time import in_time_order, touches
-from ._units import TIME_UNITS, Evidence, Units, join_copies
-from ._values import find_column, find_columns
+from ._units import TIME_UNITS, Evidence, Units, join_copies, plural
+from ._values import as_numbers, find_columns, identities, require_column
 
 # With fewer recordings than this, no test over recordings has any power.
 _FEW_RECORDINGS = 8
@@ -52,16 +54,10 @@ class Design:
         One row an epoch: its recording as the number ``source``, its ``start`` and
         ``stop`` in seconds, a number ``copy`` that equal signals share, and whether
         this package ``cut`` it from continuous data.
-    target : str | None
-        The column to predict. None takes the event names or ``label``.
-    covariates : list of str
-        The columns to adjust for.
-    groups : "auto" | array-like | None
-        The units, if you know better. None takes each epoch as independent.
-    kind : "auto" | "classes" | "continuous"
-        What the target is.
-    versus : object | None
-        The class that the others are compared with.
+    target, covariates, groups, kind, versus, categorical, numeric
+        The roles of the columns, as for `run_study`.
+    spectra : ndarray | None
+        Each epoch's log power in a few bands. They show which epochs are alike.
 
     Examples
     --------
@@ -79,28 +75,29 @@ class Design:
     groups: Any = field(default="auto", repr=False)
     kind: str = "auto"
     versus: Any = None
+    categorical: Sequence[str] = ()
+    numeric: Sequence[str] = ()
+    spectra: Array | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
-            raise ValueError(
-                f"The kind of target is one of {KINDS}, not {self.kind!r}."
-            )
-        if isinstance(self.groups, str) and self.groups != "auto":
-            raise ValueError(
-                f"groups must be 'auto', None or an array, got {self.groups!r}."
-            )
-        names = (
-            [self.covariates] if isinstance(self.covariates, str) else self.covariates
-        )
-        default = EVENT_NAME if EVENT_NAME in self.metadata else "label"
-        settled = {
-            "origins": _complete(self.origins, self.metadata),
-            "covariates": tuple(dict.fromkeys(map(self._heading, names))),
-            "target": default
-            if self.target in (None, default)
-            else self._heading(self.target),
+            raise ValueError(f"kind must be one of {KINDS}, got {self.kind!r}.")
+        found: dict[str, Any] = {
+            role: tuple(dict.fromkeys(map(self._heading, as_list(getattr(self, role)))))
+            for role in ("covariates", "categorical", "numeric")
         }
-        for name, value in settled.items():
+        default = EVENT_NAME if EVENT_NAME in self.metadata else "label"
+        target = (
+            default if self.target in (None, default) else self._heading(self.target)
+        )
+        coded = [
+            name for name in found["categorical"] + found["numeric"] if name != target
+        ]
+        found["covariates"] = tuple(dict.fromkeys([*found["covariates"], *coded]))
+        if isinstance(self.groups, str) and self.groups != "auto":
+            found["groups"] = self._heading(self.groups)
+        found |= {"origins": _complete(self.origins, self.metadata), "target": target}
+        for name, value in found.items():
             object.__setattr__(self, name, value)
 
     def __len__(self) -> int:
@@ -111,11 +108,7 @@ class Design:
         """Whether the target is a quantity, and not classes."""
         if self.kind != "auto":
             return self.kind == "continuous"
-        column = self.metadata[self._heading(self.target)]
-        if any(find_column(column.to_frame(), name) for name in SUBJECT_COLUMNS):
-            return False
-        are_names = self.target in ("label", EVENT_NAME) and column.dtype.kind == "O"
-        return is_quantity(column, self._people, are_names)
+        return self.is_quantity(self._heading(self.target))
 
     @cached_property
     def y(self) -> Array:
@@ -167,8 +160,7 @@ class Design:
     @property
     def subjects(self) -> Array | None:
         """Each epoch's subject, numbered from 0, if the metadata names any."""
-        nothing = np.zeros(len(self))
-        return Evidence(self.metadata, self.origins, nothing, False).subjects
+        return number_subjects(self.metadata, self.origins["source"].to_numpy())
 
     @property
     def events(self) -> Array:
@@ -211,7 +203,118 @@ class Design:
     @property
     def obstacle(self) -> str | None:
         """Why the epochs cannot be split into training and test, if so."""
-        return obstacle_to_splitting(self.y, self.units, self.unit, self.continuous)
+        found = obstacle_to_splitting(self.y, self.units, self.unit, self.continuous)
+        return found and f"{found} {self.advice}".strip()
+
+    @property
+    def advice(self) -> str:
+        """How to name the people, if each class is one block of unnamed epochs."""
+        if (
+            self.unit != "event"
+            or self._evidence.cut_by_us
+            or not is_nested(self.y, self.units)
+        ):
+            return ""
+        return (
+            "If the epochs come from several people, name them in a metadata column "
+            "'subject', or pass a list with one Epochs object a person. If they are "
+            "independent trials, pass groups=None."
+        )
+
+    @property
+    def rare(self) -> Array:
+        """Which epochs have a class that lies in one unit, beside two that do not."""
+        common = can_split(self.y, self.units)
+        return ~common & (not self.continuous and count(self.y[common]) > 1)
+
+    def is_quantity(self, name: Any) -> bool:
+        """Tell whether a column would be a continuous target.
+
+        Parameters
+        ----------
+        name : str
+            Its heading.
+
+        Returns
+        -------
+        is_quantity : bool
+            False for classes.
+        """
+        column = self.metadata[name]
+        if name in (*self.categorical, *self.numeric):
+            return name in self.numeric
+        labels = self.metadata.get(EVENT_NAME, self.metadata.get("label", column))
+        is_label = name in ("label", EVENT_NAME)
+        are_events = (
+            column.dtype.kind == "O"
+            if is_label
+            else labels is not column
+            and count(column) == count(labels)
+            and is_nested(column, labels)
+        )
+        are_people = subject_names(column.to_frame()) is not None
+        return not are_people and is_quantity(column, self._people, are_events)
+
+    def describe(self) -> list[str]:
+        """Say how the design was read, and how to state what was guessed.
+
+        Returns
+        -------
+        lines : list of str
+            One for the target, one for the units, and one for each covariate.
+        """
+        if self.continuous:
+            what = f"a quantity from {self.y.min():.4g} to {self.y.max():.4g}"
+        else:
+            what = f"{len(self.classes)} classes"
+            what += f" ({name_some(self.classes.astype(str), 8)})"
+        if self.versus is not None:
+            what += f", compared with {self.versus}"
+        numbers = as_numbers(self.metadata[self.target])
+        if numbers is not None and count(numbers) > 2 and not (numbers % 1).any():
+            what += f". Set kind to {KINDS[2 - self.continuous]!r} to change that"
+        lines = [
+            f"Target: {self.target!r}, as {what}.",
+            f"Independent units: {count(self.units):,} {plural(self.unit)}, because "
+            f"{self.reason}."
+            + ("" if self.unit == "subject" else " Set groups to change that."),
+        ]
+        for name, is_coded in self._are_categories.items():
+            how = f"{count(self.metadata[name])} categories" if is_coded else "a number"
+            if as_numbers(self.metadata[name]) is not None and name not in (
+                *self.categorical,
+                *self.numeric,
+            ):
+                other = "numeric" if is_coded else "categorical"
+                how += f". List it as {other} to change that"
+            lines.append(f"Covariate: {name!r}, as {how}.")
+        return lines
+
+    def asking(self, **roles: Any) -> Self:
+        """Return the design of another question. Roles that are not given stay.
+
+        Parameters
+        ----------
+        **roles
+            Such as ``target`` and ``covariates``.
+
+        Returns
+        -------
+        design : Design
+            Of the same epochs.
+        """
+        blank = {each.name: each.default for each in fields(self)}
+        given = {
+            role: value
+            for role, value in roles.items()
+            if not (isinstance(value, str | None) and value == blank[role])
+            and not (isinstance(value, list | tuple) and not value)
+        }
+        if given.get("target", self.target) != self.target:
+            given = {"kind": "auto", "versus": None} | given
+        if "covariates" in given:
+            given = {"categorical": (), "numeric": ()} | given
+        return replace(self, **given) if given else self
 
     def splits(
         self, cv: Any = 5, n_repeats: int = 1, random_state: Any = 0
@@ -254,53 +357,48 @@ class Design:
 
     def take(self, rows: Array, settled: bool = True) -> Self:
         """Return the design of some rows; if ``settled``, with the same units."""
-        groups = self.groups
+        groups, roles = self.groups, {}
         if groups is not None and (settled or not isinstance(groups, str)):
             # The units' name goes with them, since it decides how they are split.
             groups = self._units._replace(codes=self.units[rows])
+        if settled:
+            coded = self._are_categories
+            roles["categorical"] = [*self.categorical, *filter(coded.get, coded)]
+            roles["numeric"] = [*self.numeric, *filterfalse(coded.get, coded)]
         return replace(
             self,
             metadata=self.metadata.iloc[rows].reset_index(drop=True),
             origins=self.origins.iloc[rows],
             groups=groups,
             kind="continuous" if self.continuous else "classes",
-        )
-
-    def with_group_column(self) -> Self:
-        """Return the design with its units as the column ``group``, if that is free."""
-        if find_column(self.metadata, "group") is not None:
-            return self
-        has_target = self.target in self.metadata and self.complete.all()
-        units = self.units if has_target else self._people
-        return replace(
-            self,
-            metadata=self.metadata.assign(group=units),
-            origins=self.origins.assign(group=units),
+            spectra=None if self.spectra is None else self.spectra[rows],
+            **roles,
         )
 
     def _heading(self, name: Any) -> Any:
-        heading = find_column(self.metadata, name)
-        if heading is None:
-            raise ValueError(
-                f"There is no column {name!r}. The columns are "
-                f"{', '.join(map(str, self.metadata))}."
-            )
-        return heading
+        return require_column(self.metadata, name)
 
     @cached_property
     def _people(self) -> Array:
-        """Subjects if several are named, or else recordings."""
-        subjects = self.subjects
-        if subjects is not None and subjects.any():
-            return subjects
-        return self.origins["source"].to_numpy()
+        return number_people(self.metadata, self.origins["source"].to_numpy())
+
+    @cached_property
+    def _are_categories(self) -> dict[str, bool]:
+        people = self._people if self._people.any() else np.arange(len(self))
+        return {
+            name: name not in self.numeric
+            and (
+                name in self.categorical
+                or is_category(self.metadata[name], people, self.spectra)
+            )
+            for name in self.covariates
+        }
 
     @cached_property
     def _coded_covariates(self) -> dict[str, pd.DataFrame]:
-        people = self._people if self._people.any() else np.arange(len(self))
         return {
-            name: covariate_columns(self.metadata[name], people)
-            for name in self.covariates
+            name: covariate_columns(self.metadata[name], is_coded)
+            for name, is_coded in self._are_categories.items()
         }
 
     @cached_property
@@ -311,14 +409,29 @@ class Design:
             columns.get("group", ()), self.origins["group"]
         ):
             columns = columns.drop(columns="group")
-        return Evidence(columns, self.origins, self.y, self.continuous)
+        return Evidence(
+            columns,
+            self.origins,
+            self.y,
+            self.continuous,
+            self.covariates,
+            self.spectra,
+        )
 
     @cached_property
     def _units(self) -> Units:
         if self.groups is None:
             return Units("epoch", np.arange(len(self)), "groups=None was passed")
-        if isinstance(self.groups, str):
+        if isinstance(self.groups, str) and self.groups == "auto":
             units = self._evidence.widest_units()
+        elif isinstance(self.groups, str):
+            column = self.metadata[self.groups]
+            ids = identities(column)
+            name = (
+                self.groups if subject_names(column.to_frame()) is None else "subject"
+            )
+            reason = f"groups names the column {self.groups!r}"
+            units = Units(name, np.where(ids < 0, -1 - self._people, ids), reason)
         elif isinstance(self.groups, Units):
             units = self.groups
         else:

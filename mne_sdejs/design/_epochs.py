@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from .._utils import Array
 from ..prepare import WINDOW_COLUMNS
 from ._links import linked
-from ._values import find_column
+from ._subjects import name_subjects, subject_names
 
 EVENT_NAME = "event_name"
 # In standard deviations: above the rounding of a 16-bit file, far below any noise.
@@ -22,12 +22,25 @@ _LONGEST_SECONDS = 1e9
 def describe_epochs(
     epochs: mne.BaseEpochs | Sequence[mne.BaseEpochs],
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the ``metadata`` and the ``origins`` of a `Design`.
-
-    Each item of a list is a recording. Event names become ``label``, or
-    ``event_name`` beside a ``label`` column that says something else.
-    """
+    """Return the ``metadata`` and the ``origins`` of a `Design`, with the subjects."""
     parts = [epochs] if isinstance(epochs, mne.BaseEpochs) else list(epochs)
+    metadata, origins = epoch_rows(parts)
+    nothing, patients = (
+        [None] * len(parts),
+        [p.info["subject_info"] or {} for p in parts],
+    )
+    names = name_subjects(nothing, nothing, patients)
+    if subject_names(metadata) is None and any(names):
+        metadata["subject"] = np.repeat(names, [len(part.events) for part in parts])
+    return metadata, origins
+
+
+def epoch_rows(parts: Sequence[mne.BaseEpochs]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the epochs' own columns, and their recordings and times.
+
+    Each item is a recording. Event names become ``label``, or ``event_name`` beside a
+    ``label`` column that says something else.
+    """
     metadata = pd.concat(map(_columns, parts), ignore_index=True)
     names = metadata.pop(EVENT_NAME)
     if "label" not in metadata:
@@ -38,7 +51,7 @@ def describe_epochs(
     starts = np.concatenate([_start_times(part) for part in parts])
     sources = np.repeat(np.arange(len(parts)), [len(part.events) for part in parts])
     are_windows = set(metadata) >= WINDOW_COLUMNS
-    if _are_slices_of_one(parts):
+    if are_slices_of_one(parts):
         sources[:] = 0
     elif are_windows:
         # In concatenated windows, the onsets start again with each recording.
@@ -66,10 +79,6 @@ def _columns(epochs: mne.BaseEpochs) -> pd.DataFrame:
     names = {code: name for name, code in epochs.event_id.items()}
     table = pd.DataFrame(epochs.metadata).reset_index(drop=True)
     table[EVENT_NAME] = [names[code] for code in epochs.events[:, 2]]
-    subject = (epochs.info["subject_info"] or {}).get("his_id")
-    # EDF writes X for what is not known.
-    if subject not in (None, "", "X") and find_column(table, "subject") is None:
-        table["subject"] = subject
     return table
 
 
@@ -92,7 +101,7 @@ def _start_times(epochs: mne.BaseEpochs) -> Array:
     return samples * (seconds / (probe.events[0, 0] or 1)) + epochs.tmin
 
 
-def _are_slices_of_one(parts: Sequence[mne.BaseEpochs]) -> bool:
+def are_slices_of_one(parts: Sequence[mne.BaseEpochs]) -> bool:
     """Tell whether a list holds one Epochs object, cut up by epoch or by class."""
     selections = np.concatenate([part.selection for part in parts])
     classes = np.concatenate([np.unique(part.events[:, 2]) for part in parts])

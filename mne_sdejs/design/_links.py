@@ -37,3 +37,9 @@ def spread(classes: Array, groups: Array) -> Array:
     """Return how many groups each class lies in, for classes numbered from 0."""
     firsts = np.unique(crossed(classes, groups), return_index=True)[1]
     return np.bincount(classes[firsts])
+
+
+def can_split(classes: Array, groups: Array) -> Array:
+    """Tell for each row whether its class lies in several groups."""
+    codes = crossed(classes)
+    return spread(codes, groups)[codes] > 1

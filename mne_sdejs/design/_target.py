@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
+from ._likeness import likeness, residuals
 from ._links import crossed, is_nested, spread
 from ._values import as_numbers, is_continuous, is_missing
 
 KINDS = ("auto", "classes", "continuous")
-_MOST_CODED_LEVELS = 8
+_MOST_CODED_LEVELS, _MOST_CLASSES = 8, 12
 _NUMBERS_PER_STRAY_WORD = 5
 
 
@@ -25,12 +26,11 @@ def is_quantity(column: pd.Series, people: Array, are_event_names: bool) -> bool
     one_each = is_nested(people, numbers)
     if len(levels) < 3 or (are_event_names and not one_each):
         return False
-    if is_continuous(numbers):
-        return True
-    # The ages of a few people: scattered numbers, most of them held by one person.
-    scattered = len(levels) > 4 and (np.diff(levels) > 1).any()
-    alone = spread(crossed(numbers), people) == 1
-    return bool(one_each and scattered and people.any() and alone.mean() > 0.5)
+    # Many classes of a few people each could not be tested, but a quantity can.
+    holders = spread(crossed(numbers), people)
+    thin = one_each and people.any() and len(levels) > 4 and holders.mean() < 2.5
+    many = len(levels) > _MOST_CLASSES and column.name != "label"
+    return bool(is_continuous(numbers) or thin or many)
 
 
 def as_quantity(column: pd.Series) -> Array:
@@ -56,13 +56,36 @@ def as_classes(column: pd.Series) -> Array:
     return classes
 
 
-def covariate_columns(column: pd.Series, people: Array) -> pd.DataFrame:
-    """Return a covariate as numbers: itself, or one indicator a level but the first."""
+def is_category(column: pd.Series, people: Array, spectra: Array | None) -> bool:
+    """Tell whether a covariate holds names or codes, such as those of sites.
+
+    Indicators fit a quantity too, so they are taken unless they would cost many people
+    and the signals do not ask for them.
+    """
     numbers = as_numbers(column)
     if numbers is None:
         _refuse_stray_words(column)
-    elif not _are_codes(numbers, people):
-        return pd.DataFrame({str(column.name): numbers})
+        return True
+    known = np.isfinite(numbers)
+    numbers, people = numbers[known], people[known]
+    levels, shared_by = np.unique(numbers), spread(crossed(numbers), people).mean()
+    if len(levels) < 3 or (levels % 1).any():
+        return False
+    counts_up = levels[0] in (0, 1) and (np.diff(levels) == 1).all()
+    if shared_by >= (2 if counts_up or len(levels) <= _MOST_CODED_LEVELS else 5):
+        return True
+    return (
+        spectra is not None
+        and is_nested(people, numbers)
+        and likeness(residuals(spectra[known], numbers[:, None]), people, numbers) > 0
+    )
+
+
+def covariate_columns(column: pd.Series, is_category: bool) -> pd.DataFrame:
+    """Return a covariate as numbers: itself, or one indicator a level but the first."""
+    if not is_category:
+        return pd.DataFrame({str(column.name): as_quantity(column)})
+    numbers = as_numbers(column)
     values = as_classes(column if numbers is None else pd.Series(numbers))
     missing = pd.isna(values)
     levels = np.unique(values[~missing])
@@ -85,14 +108,6 @@ def _refuse_stray_words(column: pd.Series) -> None:
             f"{column.name!r} holds numbers, but also {words.iloc[0]!r}. Write that as "
             "a number or as n/a. If they are all names, make the column categorical."
         )
-
-
-def _are_codes(numbers: Array, people: Array) -> bool:
-    """Tell whether a few whole numbers, each shared by people, stand for sites."""
-    known = np.isfinite(numbers)
-    holders = spread(crossed(numbers[known]), people[known])
-    few = 2 < len(holders) <= _MOST_CODED_LEVELS
-    return bool(few and not (numbers[known] % 1).any() and holders.mean() >= 2)
 
 
 def share_explained(targets: Array, covariate: Array) -> float:

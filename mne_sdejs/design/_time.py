@@ -16,10 +16,11 @@ def in_time_order(origins: pd.DataFrame) -> Array:
 
 
 def runs(origins: pd.DataFrame, values: Array, only_touching: bool = False) -> Array:
-    """Group successive epochs of one value. An epoch without a time stays alone."""
+    """Group successive epochs of one value. Those without times follow their rows."""
     order = in_time_order(origins)
-    gaps = _gaps(origins.iloc[order])
-    near = gaps <= _SLACK if only_touching else np.isfinite(gaps)
+    near = np.diff(origins["source"].to_numpy()[order]) == 0
+    if only_touching:
+        near = _gaps(origins.iloc[order]) <= _SLACK
     joined = near & (values[order][1:] == values[order][:-1])
     return crossed(np.cumsum(np.r_[0, ~joined])[np.argsort(order)])
 

@@ -76,3 +76,11 @@ def find_column(metadata: pd.DataFrame, name: Any) -> Any:
     found = find_columns(metadata, name)
     filled = (each for each in found if metadata[each].notna().any())
     return next(filled, found[0] if found else None)
+
+
+def require_column(metadata: pd.DataFrame, name: Any) -> Any:
+    """Return `find_column`, or raise an error that lists the columns."""
+    if (heading := find_column(metadata, name)) is None:
+        columns = ", ".join(map(str, metadata))
+        raise ValueError(f"There is no column {name!r}. The columns are {columns}.")
+    return heading

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 from sklearn.utils import check_scalar
 
-from .._utils import Array, check_number
+from .._utils import Array, check_number, logger
 from ..cohort import as_table
 from ..design import Contrast, plan_contrasts
 from ..features import FeatureExtractor
@@ -32,6 +32,10 @@ def find_effects(
     correction: str = "fwer",
     n_permutations: int | None = None,
     groups: Any = "auto",
+    kind: str = "auto",
+    versus: Any = None,
+    categorical: Sequence[str] = (),
+    numeric: Sequence[str] = (),
     random_state: int = 0,
 ) -> pd.DataFrame:
     """Test every feature against the target, by permuting independent units.
@@ -57,8 +61,8 @@ def find_effects(
     n_permutations : int | None
         For each contrast. None takes 2,000, or more for a low ``alpha`` or many
         contrasts. If there are no more than this in all, each is used once.
-    groups : "auto" | array-like | None
-        The independent units, if you know better than the `Design`.
+    groups, kind, versus, categorical, numeric
+        The roles of the columns, as for `run_study`.
     random_state : int
         The seed of the permutations.
 
@@ -91,8 +95,17 @@ def find_effects(
     if n_permutations is not None:
         check_scalar(n_permutations, "n_permutations", Integral, min_val=2)
     table = as_table(
-        data, target=target, covariates=covariates, groups=groups, extractor=extractor
+        data,
+        target=target,
+        covariates=covariates,
+        groups=groups,
+        kind=kind,
+        versus=versus,
+        categorical=categorical,
+        numeric=numeric,
+        extractor=extractor,
     )
+    logger.info("\n".join(table.design.describe()))
     effects = effects_of(table, alpha, correction, n_permutations, random_state)
     for obstacle in effects.attrs["obstacles"]:
         warnings.warn(obstacle, stacklevel=2)
@@ -139,7 +152,8 @@ def effects_of(
         "correction": correction,
         "covariates": [str(name) for name in design.covariates],
         "tests": {pair[0].name: _describe(*pair) for pair in pairs},
-        "obstacles": [text for text in obstacles if text],
+        "obstacles": [f"{text} {design.advice}".strip() for text in obstacles if text],
+        "design": design.describe(),
     }
     return effects
 

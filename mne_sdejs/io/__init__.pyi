@@ -16,7 +16,6 @@ from ._listing import list_recordings as list_recordings
 from ._markers import list_markers as list_markers
 from ._markers import match_labels as match_labels
 from ._markers import read_markers as read_markers
-from ._open import UNNAMED as UNNAMED
 from ._open import open_recording as open_recording
 from ._open import release as release
 from ._open import reopen as reopen
@@ -31,4 +30,3 @@ from .labels._onsets import attach_labels as attach_labels
 from .labels._table import SUBJECT_COLUMNS as SUBJECT_COLUMNS
 from .labels._table import labels_whole_files as labels_whole_files
 from .labels._table import read_label_table as read_label_table
-from .labels._table import subject_column as subject_column

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from ._find import root_of
-from ._text import as_numbers, read_cells, typed_columns
+from ._text import MISSING, as_numbers, heading_key, read_cells, typed_columns
 from .formats._readers import Data, name_by_locking_event
 
 _COLUMNS = ("subject", "session", "task", "acquisition", "run")
@@ -18,22 +19,27 @@ def describe_files(paths: Sequence[Path]) -> pd.DataFrame:
     """Return each file's entities, and its rows of the participants and sessions."""
     from mne_bids import get_entities_from_fname
 
-    tables: dict[Path, dict[str, dict[str, str]]] = {}
-
-    def row_of(table: Path, heading: str, value: str) -> dict[str, str]:
-        if table not in tables:
-            tables[table] = _read_rows(table, heading)
-        return tables[table].get(value, {})
-
+    read_rows = cache(_read_rows)
     entities, details = [], []
     for path in paths:
-        found, facts = {}, {}
+        found: dict[str, Any] = {}
+        facts: dict[str, str] = {}
         if root := root_of(path):
             found = get_entities_from_fname(path.name, on_error="ignore")
             subject = f"sub-{found['subject']}"
-            sessions = root / subject / f"{subject}_sessions.tsv"
-            facts = row_of(root / "participants.tsv", "participantid", found["subject"])
-            facts = facts | row_of(sessions, "sessionid", found["session"])
+            tables = [
+                root / "participants.tsv",
+                root / subject / f"{subject}_sessions.tsv",
+            ]
+            for table in *tables, *sorted(root.glob("phenotype/*.tsv")):
+                rows, who = read_rows(table), (found["subject"], found["session"])
+                keys = who, (who[0], None), (None, who[1])
+                row = next((rows[key] for key in keys if key in rows), {})
+                if table not in tables:  # two questionnaires may each have a "total"
+                    row = {
+                        f"{table.stem}_{k}" if k in facts else k: row[k] for k in row
+                    }
+                facts = facts | row
         entities.append({name: found.get(name) for name in _COLUMNS})
         details.append(facts)
     named = pd.DataFrame(entities, dtype=object).dropna(axis=1, how="all")
@@ -96,14 +102,43 @@ def read_reference(path: Path) -> str:
     return "" if name == "n/a" else " ".join(name.split())
 
 
-def _read_rows(table: Path, key: str) -> dict[str, dict[str, str]]:
-    """Return a table's rows by their identifier, which is its first column."""
+def _read_rows(table: Path) -> dict[tuple[str | None, ...], dict[str, str]]:
+    """Return a table's rows by their participant and session, or None for either."""
     if not table.exists():
         return {}
+    keys = "participantid", "sessionid"
     try:
-        cells = read_cells(table, lambda keys: keys[:1] == [key], "the identifiers")
+        cells = read_cells(
+            table, lambda found: bool({*found} & {*keys}), "the identifiers"
+        )
+        sidecar = table.with_suffix(".json")
+        described = json.loads(sidecar.read_bytes()) if sidecar.exists() else {}
     except ValueError as error:
         raise ValueError(f"{table}: {error}") from error
-    names = cells.pop(cells.columns[0]).str.replace(r"^(sub|ses)-", "", regex=True)
+    headings = {heading_key(name): name for name in cells}
+    names = [
+        cells.pop(headings[key]).str.replace(r"^(sub|ses)-", "", regex=True)
+        if key in headings
+        else [None] * len(cells)
+        for key in keys
+    ]
+    for name in cells.columns.intersection(described):
+        cells[name] = _name_levels(cells[name], described[name])
     rows = (dict(zip(cells, row, strict=True)) for row in cells.to_numpy())
-    return dict(zip(names, rows, strict=True))
+    return dict(zip(zip(*names, strict=True), rows, strict=True))
+
+
+def _name_levels(cells: pd.Series, description: Any) -> pd.Series:
+    """Replace numbers by the names that a sidecar gives, if it names them all."""
+    levels = description.get("Levels") if isinstance(description, dict) else None
+    names = {
+        code: str(level.get("Description", code) if isinstance(level, dict) else level)
+        for code, level in (levels.items() if isinstance(levels, dict) else ())
+    }
+    codes = cells[~cells.str.lower().isin(MISSING)]
+    are_codes = codes.isin(list(names)).all() and as_numbers(codes).notna().all()
+    return (
+        cells.replace(names)
+        if are_codes and len({*names.values()}) == len(names)
+        else cells
+    )

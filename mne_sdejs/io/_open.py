@@ -3,7 +3,6 @@
 import re
 import warnings
 from dataclasses import dataclass
-from hashlib import sha256
 from html import unescape
 from pathlib import Path
 from typing import Any
@@ -29,7 +28,6 @@ _HARMLESS = re.compile(
     "HED annotations|without an info dict|elec or grad field|guess the correct type",
     re.IGNORECASE,
 )
-UNNAMED = "unnamed:"
 
 
 @dataclass(frozen=True)
@@ -100,7 +98,7 @@ def _open_file(path: Path) -> Recording:
         recording.files += _bids.sidecars(path, root)
         recording.reference = _bids.read_reference(path)
     if header and not header.has_patient_code:
-        recording.subject = None
+        recording.patient = {"text": header.patient}
     if path.suffix.lower() == ".mat":  # MNE reads no unit from FieldTrip's files
         for signal in recording.signals:
             signal.has_unit = False
@@ -130,7 +128,7 @@ def _open_object(data: Data) -> Recording:
     recording = _describe(data, data)
     _edf.correct_bands(recording, header)
     if not header.has_patient_code:
-        recording.subject = None
+        recording.patient = {"text": header.patient}
     return recording
 
 
@@ -163,7 +161,7 @@ def _describe(source: Any, data: Data) -> Recording:
         duration,
         info["line_freq"] or None,
         str(info["description"]).startswith("Simulated"),
-        _subject(info["subject_info"] or {}),
+        dict(info["subject_info"] or {}),
         epochs=facts,
         reference=_stated_reference(source, info),
     )
@@ -186,20 +184,6 @@ def _are_locked(epochs: mne.BaseEpochs) -> bool:
     # After resampling, touching windows lie a larger but constant gap apart.
     is_apart = len(gaps) > 0 and np.median(gaps) > len(epochs.times) + 1
     return bool(is_apart and (gaps % max(gaps.min(), 1)).any())
-
-
-def _subject(patient: Any) -> str | None:
-    """Return the header's patient id, or else a digest that tells patients apart."""
-    code = str(patient.get("his_id") or "").strip()
-    code = "" if code.upper() in ("X", "0", "N/A", "UNKNOWN", "ANONYMOUS") else code
-    name = " ".join(patient.get(f"{part}_name") or "" for part in ("first", "last"))
-    is_named = name.strip().lower() not in ("", "x", "x x", "no name", "anonymous")
-    # Beside a name, a short number is often a counter of the recording program.
-    if is_named and (not code or (code.isdecimal() and len(code) < 4)):
-        return (
-            UNNAMED + sha256(f"{name} {patient.get('birthday')}".encode()).hexdigest()
-        )
-    return code or None
 
 
 def _read_edf_notes(recording: Recording, header: _edf.Header, is_bids: bool) -> None:

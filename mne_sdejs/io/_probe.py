@@ -25,6 +25,7 @@ def probe(recording: Recording) -> None:
         # After a filter, a flat signal still varies by rounding errors.
         sizes[sizes <= 1e-12 * np.abs(pieces[..., 0])] = 0
         is_live = sizes > 0
+        recording.has_dropouts |= (is_live.any(axis=0) > is_live.all(axis=0)).any()
         # Mains hum would look like another gain or another reference.
         remove_hum(pieces, sfreq, (50.0, 60.0))
         typical = _median_of_positive(sizes.clip(max=pieces.std(axis=2) + 1e-4 * sizes))

@@ -74,7 +74,8 @@ class Recording:
     duration: float
     line_freq: float | None
     is_simulated: bool
-    subject: str | None = None
+    # What the header says of the person. No output holds it.
+    patient: dict[str, Any] = field(default_factory=dict)
     clock: Clock = Clock()
     has_outside_labels: bool = False
     # As from `read_markers`, where they are needed.
@@ -87,6 +88,8 @@ class Recording:
     reference: str = ""
     # Whether two ear leads are opposites, as they are if their mean is the reference.
     ears_cancel: bool | None = None
+    # Whether some channel is flat for a part of the time.
+    has_dropouts: bool = False
     assumes_microvolts: bool = False
     remarks: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)

@@ -1,3 +1,4 @@
+from ._dead import are_flat as are_flat
 from ._filter import BAND_TOLERANCE as BAND_TOLERANCE
 from ._filter import FLAT_SHARE as FLAT_SHARE
 from ._layout import Channel as Channel

@@ -52,6 +52,11 @@ def dead_in_epochs(
     return dead, flat
 
 
+def are_flat(window: Array, typical_steps: Array) -> Array:
+    """Tell which channels do not move for half of a window."""
+    return np.median(np.abs(np.diff(window)), axis=1) <= _STILL * typical_steps
+
+
 def _shortest_run(sfreq: float) -> int:
     """Return how many equal samples are no accident."""
     return max(_FEWEST_SAMPLES, round(_SHORTEST_SECONDS * sfreq))

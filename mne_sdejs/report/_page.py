@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..effects import direction, effect_symbol, effects_of, meaning
 from ..inspection import best_values
-from ..results import Results
+from ..results import Results, cautions, verdict
 from ..table import FeatureTable
 from . import _html as html
 from ._figures import Picture, figures
@@ -40,7 +40,7 @@ def _findings(study: Results) -> str:
     text = html.bullets(study.findings)
     if names := ", ".join(map(str, study.design.covariates)):
         text += html.paragraph(f"Adjusted for {names}.")
-    if count := len(study.cautions):
+    if count := len(list(cautions(study))):
         link = f'<a href="#Cautions">cautions ({count})</a>'
         text += f'<p class="small mb-1">Read these with the {link}.</p>'
     return text
@@ -48,7 +48,7 @@ def _findings(study: Results) -> str:
 
 def _cautions(study: Results) -> str:
     look = "alert alert-warning py-2"
-    return "".join(html.paragraph(caution, look) for caution in study.cautions)
+    return "".join(html.paragraph(caution, look) for caution in cautions(study))
 
 
 def _features(study: Results) -> str:
@@ -100,7 +100,7 @@ def _clearest(effects: pd.DataFrame) -> Iterator[tuple[Any, dict[str, Any], str]
 
 
 def _score(study: Results) -> str:
-    text = html.paragraph(study.verdict())
+    text = html.paragraph(verdict(study))
     rows = [(score.title, str(score)) for score in study.scores.values()]
     if rows:
         text += html.table(pd.DataFrame(rows, columns=["Score", "Held out"]))
@@ -124,6 +124,7 @@ def _data(study: Results) -> str:
 
 # Each section's heading, its tag, and what writes it. One with no text is left out.
 _SECTIONS = [
+    ("How the design was read", "design", lambda s: html.bullets(s.design.describe())),
     ("What differs", "findings", _findings),
     ("Which few features are enough", "features", _features),
     ("How well they predict", "score", _score),

@@ -1,5 +1,6 @@
 """What a study found, as numbers and in words."""
 
 from ._results import Results
+from ._words import cautions, verdict
 
-__all__ = ["Results"]
+__all__ = ["Results", "cautions", "verdict"]

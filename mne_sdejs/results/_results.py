@@ -11,7 +11,6 @@ from ..effects import effects_of, summarize_effects
 from ..evaluation import HeldOut, Score
 from ..events import Detections, score_detections
 from ..table import FeatureTable
-from . import _words
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,9 +27,6 @@ class Results:
     covariate_score: Score | None = None
     stability: float = float("nan")
     background: Any = None
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__} | {self.verdict()}>"
 
     @property
     def design(self) -> Design:
@@ -81,18 +77,3 @@ class Results:
     def is_simulated(self) -> bool:
         """Whether the data came from the simulator."""
         return str(self.table.extractor.info_["description"]).startswith("Simulated")
-
-    @property
-    def cautions(self) -> list[str]:
-        """What a reader must know before trusting the results."""
-        return list(_words.cautions(self))
-
-    def verdict(self) -> str:
-        """Say how the selected features do on held-out data, and what was kept whole.
-
-        Returns
-        -------
-        text : str
-            A few sentences.
-        """
-        return " ".join(_words.verdict(self))

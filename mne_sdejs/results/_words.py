@@ -1,22 +1,21 @@
 """A study's score and cautions in words."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from ..design import plural
+from ..design import FEWEST_PAIRED, plural
 from ..events import Detections
-
-if TYPE_CHECKING:
-    from ._results import Results
+from ._results import Results
 
 _MOST_COPIES_NAMED = 12
-# With fewer units, even a perfect score is within the reach of luck.
-_FEWEST_UNITS = 6
 _CONFOUNDED = 0.5
 
 
-def verdict(study: "Results") -> Iterator[str]:
-    """Yield the sentences on the held-out score."""
+def verdict(study: Results) -> str:
+    """Return a few sentences on the held-out score."""
+    return " ".join(_verdict(study))
+
+
+def _verdict(study: Results) -> Iterator[str]:
     design, score = study.design, study.score
     if score is None:
         yield f"No held-out score. {design.obstacle}"
@@ -61,15 +60,13 @@ def describe_detections(detections: Detections) -> str:
     )
 
 
-def cautions(study: "Results") -> Iterator[str]:
+def cautions(study: Results) -> Iterator[str]:
     """Yield what a reader must know before trusting the results."""
     design = study.design
     if study.is_simulated:
         yield "These data are simulated. They show nothing about real EEG."
     if study.score is not None:
         yield from _of_the_score(study)
-    elif len(design.classes) > 2 and design.classes.dtype.kind in "iu":
-        yield f"If {design.target!r} is a quantity, set its kind to 'continuous'."
     for name, share in design.confounding.items():
         if share > _CONFOUNDED:
             yield (
@@ -84,7 +81,7 @@ def cautions(study: "Results") -> Iterator[str]:
     yield from study.table.notes
 
 
-def _of_the_score(study: "Results") -> Iterator[str]:
+def _of_the_score(study: Results) -> Iterator[str]:
     design = study.design
     assert study.score is not None
     if not study.score.beats_chance:
@@ -92,7 +89,7 @@ def _of_the_score(study: "Results") -> Iterator[str]:
             "The interval reaches chance: these data do not show that the features "
             "predict the target. Noise gets a ranking too."
         )
-        if (n_units := design.independent.max() + 1) < _FEWEST_UNITS:
+        if (n_units := design.independent.max() + 1) < FEWEST_PAIRED:
             units = plural(design.independent_unit)
             yield f"{n_units} {units} are too few for any score to rule out luck."
     if design.unit != "subject":

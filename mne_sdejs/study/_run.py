@@ -11,8 +11,8 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
-from .._utils import meanwhile
-from ..cohort import as_table
+from .._utils import in_background, logger
+from ..cohort import as_table, without_rare_classes
 from ..decoding import SDEJSClassifier, SDEJSRegressor
 from ..design import Design, Split
 from ..evaluation import (
@@ -41,6 +41,9 @@ def run_study(
     extractor: FeatureExtractor | None = None,
     n_features: int = 20,
     kind: str = "auto",
+    versus: Any = None,
+    categorical: Sequence[str] = (),
+    numeric: Sequence[str] = (),
     background: Any = None,
     groups: Any = "auto",
     scoring: str | None = None,
@@ -57,7 +60,8 @@ def run_study(
     Parameters
     ----------
     data : mne.Epochs | list of mne.Epochs | FeatureTable
-        The epochs, or the result of `extract_cohort`.
+        The epochs, or the result of `extract_cohort`. Paths and Raw objects are read
+        with its defaults.
     target : str | None
         The metadata column to predict. None takes the event names or labels.
     covariates : list of str
@@ -68,12 +72,16 @@ def run_study(
         How many to select.
     kind : "auto" | "classes" | "continuous"
         What the target is. "auto" takes words and a few whole numbers as classes.
+    versus : object | None
+        The class that each other one is compared with, such as the controls.
+    categorical, numeric : list of str
+        Covariates whose numbers are codes, and those whose numbers are quantities.
     background : object | None
         The class that is no event, for a study of detection. None takes that of
         `extract_cohort`, if it had one.
-    groups : "auto" | array-like | None
-        What must not lie on both sides of a split. "auto" finds subjects, recordings
-        and events: see :doc:`/scores`. None takes every epoch as independent.
+    groups : "auto" | str | array-like | None
+        The independent units, as a column or a value an epoch. "auto" finds subjects,
+        recordings and events: see :doc:`/scores`. None makes each epoch a unit.
     scoring : str | None
         The headline score: "balanced_accuracy", "accuracy" or "roc_auc", and for a
         continuous target "r2" or "mean_absolute_error". None takes the first of each.
@@ -118,13 +126,19 @@ def run_study(
         covariates=covariates,
         groups=groups,
         kind=kind,
+        versus=versus,
+        categorical=categorical,
+        numeric=numeric,
         extractor=extractor,
     )
     if table.extractor is None:
         raise ValueError(
             "A study needs Epochs or their FeatureTable, not a plain table."
         )
+    if isinstance(cv, Integral):
+        table = without_rare_classes(table)
     design = table.design
+    logger.info("\n".join(design.describe()))
     metric = _check_scoring(scoring, design)
     background = _check_background(background, table)
     make = SDEJSRegressor if design.continuous else SDEJSClassifier
@@ -141,7 +155,7 @@ def run_study(
 
     if table.X.nbytes > _MOST_BYTES_IN_PARALLEL:
         n_jobs = 1
-    with meanwhile(fit, n_jobs) as fitting:
+    with in_background(fit, n_jobs) as fitting:
         held_out = None if design.obstacle else predict(table)
     decoder = fitting.result()
     ranking = ranking_table(decoder)

@@ -1,25 +1,30 @@
 """Write a study's results to files, all of them or none."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from .._utils import require_absent
+from ..model import Model
 from ..report import FIGURE_NAMES, figures, render
+from ..results import Results
 from ..table import write_frame
-
-if TYPE_CHECKING:
-    from ._study import Study
 
 _TABLES = ("ranking", "effects", "scores", "predictions", "confusion", "detections")
 _OWN = ("report.html", "study.model", "figures", *(f"{name}.csv" for name in _TABLES))
 
 
-def save_study(study: "Study", folder: Path, title: str, overwrite: bool) -> None:
+def save_study(
+    study: Results,
+    model: Callable[[], Model],
+    folder: Path,
+    title: str,
+    overwrite: bool,
+) -> None:
     """See `Study.save`."""
     older = [folder / name for name in _OWN if (folder / name).exists()]
     if not overwrite:
@@ -30,6 +35,7 @@ def save_study(study: "Study", folder: Path, title: str, overwrite: bool) -> Non
     with TemporaryDirectory(prefix=".partial-", dir=home) as scratch:
         new = Path(scratch, "new")
         _write(study, new, title)
+        _save_model(model, new / "study.model")
         if home != folder:
             new.rename(folder)
             return
@@ -44,15 +50,15 @@ def save_study(study: "Study", folder: Path, title: str, overwrite: bool) -> Non
             path.replace(target)
 
 
-def _save_model(study: "Study", path: Path) -> None:
+def _save_model(model: Callable[[], Model], path: Path) -> None:
     """Write the model, or say why the study has none."""
     try:
-        study.model.save(path)
+        model().save(path)
     except ValueError as error:
         warnings.warn(f"No model was saved. {error}", RuntimeWarning, stacklevel=4)
 
 
-def _write(study: "Study", folder: Path, title: str) -> None:
+def _write(study: Results, folder: Path, title: str) -> None:
     (folder / "figures").mkdir(parents=True)
     pictures = figures(study)
     for name, picture in pictures.items():
@@ -71,10 +77,9 @@ def _write(study: "Study", folder: Path, title: str) -> None:
     for name, table in zip(_TABLES, tables, strict=True):
         if table is not None:
             write_frame(table, folder / f"{name}.csv")
-    _save_model(study, folder / "study.model")
 
 
-def _scores(study: "Study") -> pd.DataFrame | None:
+def _scores(study: Results) -> pd.DataFrame | None:
     scores = [
         *(("epochs", score) for score in study.scores.values()),
         ("subjects", study.subject_score),

@@ -8,7 +8,7 @@ import mne
 from ..events import EventSettings, tune_events
 from ..model import Model
 from ..report import render
-from ..results import Results
+from ..results import Results, cautions, verdict
 from ._save import save_study
 
 
@@ -39,6 +39,9 @@ class Study(Results):
         The class that is no event, if the study is one of detection.
     """
 
+    def __repr__(self) -> str:
+        return f"<Study | {self.verdict()}>"
+
     @cached_property
     def model(self) -> Model:
         """The decoder with the preparation of its data, to save and to apply."""
@@ -48,6 +51,21 @@ class Study(Results):
         return Model.of(
             self.decoder, self.table, background=self.background, events=events
         )
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader must know before trusting the results."""
+        return list(cautions(self))
+
+    def verdict(self) -> str:
+        """Say how the selected features do on held-out data, and what was kept whole.
+
+        Returns
+        -------
+        text : str
+            A few sentences.
+        """
+        return verdict(self)
 
     def report(self, title: str = "EEG study") -> mne.Report:
         """Write the study up.
@@ -78,4 +96,6 @@ class Study(Results):
         overwrite : bool
             Whether to replace an earlier study's files. Other files are left alone.
         """
-        save_study(self, Path(folder).expanduser(), title, overwrite)
+        save_study(
+            self, lambda: self.model, Path(folder).expanduser(), title, overwrite
+        )

@@ -1,8 +1,9 @@
 """A feature table for pandas, R or a spreadsheet."""
 
 import warnings
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,6 @@ import pandas as pd
 from .._utils import Array, atomic_path, require_absent, require_memory
 from ..design import Design, crossed, identities, is_nested
 from ._sheets import write_frame
-
-if TYPE_CHECKING:
-    from ._table import FeatureTable
 
 _SPREADSHEET_COLUMNS = 16_384
 _OWN_COLUMNS = {
@@ -25,22 +23,29 @@ _OWN_COLUMNS = {
 }
 
 
-def to_data_frame(table: "FeatureTable", by: str, form: str) -> pd.DataFrame:
+def to_data_frame(
+    X: Array,
+    undefined: Array | None,
+    design: Design,
+    columns: pd.DataFrame,
+    by: str,
+    form: str,
+) -> pd.DataFrame:
     """See `FeatureTable.to_data_frame`."""
     if by not in ("epoch", "subject"):
         raise ValueError(f"by must be 'epoch' or 'subject', got {by!r}.")
     if form not in ("wide", "long"):
         raise ValueError(f"form must be 'wide' or 'long', got {form!r}.")
-    names = table.columns["name"].tolist()
-    values = table.X.copy()
-    if table.undefined is not None:
-        values[table.undefined] = np.nan
-    rows = table.metadata.reset_index(drop=True)
+    names = columns["name"].tolist()
+    values = X.copy()
+    if undefined is not None:
+        values[undefined] = np.nan
+    rows = design.metadata.reset_index(drop=True)
     rows.columns = _free_names(rows.columns, {*_OWN_COLUMNS, *names})
     if by == "subject":
-        rows, values = _by_subject(rows, values, table.design)
+        rows, values = _by_subject(rows, values, design)
     else:
-        times = table.design.origins[["start", "stop"]].dropna(axis=1, how="all")
+        times = design.origins[["start", "stop"]].dropna(axis=1, how="all")
         rows = rows.join(times.reset_index(drop=True).add_prefix("epoch_"))
         rows.insert(0, "epoch", rows.index)
     if form == "long":
@@ -49,7 +54,10 @@ def to_data_frame(table: "FeatureTable", by: str, form: str) -> pd.DataFrame:
 
 
 def save_table(
-    table: "FeatureTable", path: Path, by: str, form: str, overwrite: bool
+    make_frame: Callable[[], pd.DataFrame],
+    columns: pd.DataFrame,
+    path: Path,
+    overwrite: bool,
 ) -> list[Path]:
     """See `FeatureTable.save`."""
     if path.suffix.lower() not in (".csv", ".parquet"):
@@ -59,7 +67,7 @@ def save_table(
     beside = path.with_stem(f"{path.stem}-columns")
     if not overwrite:
         require_absent([path, beside])
-    frame = to_data_frame(table, by, form)
+    frame = make_frame()
     if path.suffix.lower() == ".csv" and frame.shape[1] > _SPREADSHEET_COLUMNS:
         warnings.warn(
             f"{path.name} has {frame.shape[1]:,} columns. pandas and R read them, but "
@@ -71,7 +79,7 @@ def save_table(
     # Both are written before either replaces an older file.
     with atomic_path(path) as first, atomic_path(beside) as second:
         write_frame(frame, first)
-        write_frame(_describe(frame, table.columns), second)
+        write_frame(_describe(frame, columns), second)
     return [path, beside]
 
 

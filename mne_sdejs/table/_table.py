@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -125,7 +126,9 @@ class FeatureTable:
         frame : pandas.DataFrame
             A copy.
         """
-        return to_data_frame(self, by, form)
+        return to_data_frame(
+            self.X, self.undefined, self.design, self.columns, by, form
+        )
 
     def save(
         self,
@@ -152,7 +155,8 @@ class FeatureTable:
         paths : list of pathlib.Path
             The two files.
         """
-        return save_table(self, Path(path), by, form, overwrite)
+        frame = partial(self.to_data_frame, by, form)
+        return save_table(frame, self.columns, Path(path), overwrite)
 
     def take(self, rows: Array, settled: bool = True) -> Self:
         """Return a copy of some rows.
@@ -212,9 +216,10 @@ def make_table(
     metadata: pd.DataFrame,
     origins: pd.DataFrame | None,
     extractor: FeatureExtractor,
+    known: dict[str, Any] | None = None,
     **details: Any,
 ) -> FeatureTable:
-    """Fill what an extractor left undefined, and find copies."""
+    """Fill what an extractor left undefined, find copies, and build the `Design`."""
     X, sizes = measured.values, pd.DataFrame(measured.sizes)
     mask = _undefined(X)
     extractor.fill_values_ = typical_values(X)
@@ -224,7 +229,7 @@ def make_table(
     origins = pd.DataFrame(origins).assign(copy=find_copies(measured.sketches))
     return FeatureTable(
         X,
-        Design(metadata, origins),
+        Design(metadata, origins, **known or {}),
         extractor,
         mask,
         spatial=measured.spatial,

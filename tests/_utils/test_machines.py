@@ -6,7 +6,7 @@ from time import sleep
 import pytest
 from numba.core import caching
 
-from mne_sdejs._utils import _files, _memory, jit, meanwhile, require_memory
+from mne_sdejs._utils import _files, _memory, in_background, jit, require_memory
 from mne_sdejs.cli import main
 
 
@@ -54,8 +54,8 @@ def test_a_read_only_output_folder_is_refused_at_the_start(
 
 def test_a_job_runs_beside_its_block_only_if_cores_are_allowed():
     entered = Event()
-    with meanwhile(lambda: entered.wait(30), 2) as beside:
+    with in_background(lambda: entered.wait(30), 2) as beside:
         entered.set()
     assert beside.result()
-    with meanwhile(lambda: sleep(0.05), 1) as before:
+    with in_background(lambda: sleep(0.05), 1) as before:
         assert before.done()

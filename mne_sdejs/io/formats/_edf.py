@@ -45,7 +45,7 @@ class Header:
     sample_bytes: int
     record_seconds: float
     start_time: str  # hh.mm.ss
-    has_patient_code: bool  # in place of free text
+    patient: str
     may_pause: bool  # between two records
 
     @classmethod
@@ -67,14 +67,18 @@ class Header:
                 "It does not start with an EDF or BDF header. Export it again, or "
                 "leave it out"
             ) from error
-        has_code = bool(re.match(r"\S+ +[MFX] +\S+ +\S", patient))
         width = 3 if version.startswith("\xff") else 2
-        return cls(path, signals, width, duration, start, has_code, kind[3:5] == "+D")
+        return cls(path, signals, width, duration, start, patient, kind[3:5] == "+D")
 
     @property
     def signals(self) -> list[SignalHeader]:
         """The signals that hold samples."""
         return [signal for signal in self.all_signals if signal.label not in _NOTES]
+
+    @property
+    def has_patient_code(self) -> bool:
+        """Whether the patient field has the parts of EDF+, and is not free text."""
+        return bool(re.match(r"\S+ +[MFX] +\S+ +\S", self.patient))
 
     def open(self, **options: Any) -> mne.io.BaseRaw:
         """Open the file with MNE."""

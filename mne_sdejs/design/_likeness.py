@@ -1,0 +1,139 @@
+"""Ask the signals which epochs and recordings are alike, where nothing states it.
+
+A person's spectrum is a fingerprint (Poulos et al., 1999). The tests take `residuals`
+of the spectra, so that a true effect of the target makes nothing look alike.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import fft, stats
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+from sklearn.metrics import euclidean_distances, silhouette_score
+
+from .._utils import Array
+from ._links import count, crossed
+
+_BAND_EDGES = np.array([1, 4, 8, 10, 13, 20, 30, 45])
+# In real EEG, two trials of one person correlate by less than this, and two epochs of
+# one person among others by more.
+_ALIKE = 0.25
+# Chance is judged as if the spectra had only this many independent columns.
+_DIMENSIONS = 4
+_FEWEST_RECORDINGS, _FEWEST_PEOPLE = 8, 4
+# A person's recordings differ up to this many times as much as the halves of one.
+_WIDEST_PERSON = 2.5
+
+
+def coarse_spectra(epochs: Array, sfreq: float) -> Array:
+    """Return each epoch's log power by channel and band, NaN where there is none."""
+    n_times = epochs.shape[2]
+    centred = (epochs - epochs.mean(axis=2, keepdims=True)) * np.hanning(n_times)
+    edges = np.unique(np.ceil(_BAND_EDGES * n_times / sfreq).clip(1, n_times // 2))
+    terms = np.abs(fft.rfft(centred)[..., : int(edges[-1]) + 1]) ** 2
+    power = np.add.reduceat(terms, edges[: max(1, len(edges) - 1)].astype(int), axis=2)
+    logs = np.log(np.where(power > 0, power, np.nan))
+    return logs.reshape(len(epochs), -1).astype(np.float32)
+
+
+def residuals(spectra: Array, regressors: Array) -> Array:
+    """Regress the spectra on some columns, and standardise what is left."""
+    spectra = np.nan_to_num(spectra - pd.DataFrame(spectra).mean().to_numpy())
+    centred = regressors - regressors.mean(axis=0)
+    rest = spectra - centred @ np.linalg.lstsq(centred, spectra)[0]
+    return (rest / (rest.std(axis=0) + 1e-3)).clip(-4, 4)
+
+
+def neighbours_are_alike(rest: Array, runs: Array) -> bool:
+    """Tell whether successive epochs of a run are alike, as those of one person are.
+
+    Trials that were sorted by class drift a little, but every run drifts in the same
+    way. So a weak likeness counts too, if the runs take different courses.
+    """
+    order = np.argsort(runs, kind="stable")
+    rest, runs = rest[order], crossed(runs[order])
+    steps, sizes = np.diff(rest, axis=0)[np.diff(runs) == 0], np.bincount(runs)
+    if _correlation(np.square(steps).sum() / 2, len(steps), rest):
+        return True
+    n_parts = min(12, sizes.min() // 3)
+    if min(n_parts, len(sizes)) < 2:
+        return False
+    parts = (
+        (np.arange(len(runs)) - (sizes.cumsum() - sizes)[runs]) * n_parts // sizes[runs]
+    )
+    cells = crossed(runs, parts)
+    fitted = _means(rest, cells)[cells]
+    courses = fitted - _means(rest, parts)[parts] - _means(rest, runs)[runs]
+    df = (n_parts - 1) * (len(sizes) - 1), len(rest) - count(cells)
+    ratio = (
+        np.square(courses).sum()
+        / df[0]
+        / (np.square(rest - fitted).sum() / df[1] + 1e-9)
+    )
+    return bool(ratio > max(2, stats.f.isf(1e-3, *np.multiply(_DIMENSIONS, df))))
+
+
+def likeness(rest: Array, items: Array, groups: Array) -> float:
+    """Return the intraclass correlation of items in their groups, or 0 if it is low."""
+    items = crossed(items)
+    means, groups = _means(rest, items), crossed(groups)[np.unique(items, True)[1]]
+    squares = np.square(means - _means(means, groups)[groups]).sum()
+    return _correlation(squares, len(means) - count(groups), means)
+
+
+def link_recordings(rest: Array, sources: Array) -> Array:
+    """Return each epoch's recording, with those that are plainly one person's joined.
+
+    They must lie in tighter clusters than Gaussian points with the same covariance do
+    (Liu et al., 2008). The clusters with the best silhouette are then the people.
+    """
+    sizes = np.bincount(sources)
+    if len(sizes) < _FEWEST_RECORDINGS or np.median(sizes) < 4:
+        return sources
+    # What changes within a recording, such as alertness, says little of the person.
+    means = _means(rest, sources)
+    values, axes = np.linalg.eigh(
+        np.cov(rest - means[sources], rowvar=False).reshape(rest.shape[1], -1)
+    )
+    whitening = axes / np.sqrt(values + 0.1 * values.mean() + 1e-9)
+    points = (means - means.mean(axis=0)) @ whitening
+    is_late = 2 * pd.Series(sources).groupby(sources).cumcount() >= sizes[sources]
+    late = _means(rest[is_late], sources[is_late]) - means[sizes > 1]
+    noise = 2 * np.median(np.linalg.norm(late @ whitening, axis=1)) + 1e-9
+
+    def spacing(points: Array) -> float:
+        ordered = np.sort(euclidean_distances(points), axis=1).clip(noise / 2)
+        return np.log(ordered[:, 1] / ordered[:, len(points) // 3]).mean()
+
+    rng = np.random.default_rng(0)
+    null = [
+        spacing(rng.normal(size=(len(sizes),) * 2) @ points / len(sizes) ** 0.5)
+        for _ in range(30)
+    ]
+    if spacing(points) > np.mean(null) - max(3 * np.std(null), 0.1):
+        return sources
+    distances = euclidean_distances(points)
+    tree = linkage(squareform(distances, checks=False), "average")
+    cuts = [
+        fcluster(tree, noise * h, "distance")
+        for h in np.linspace(0.5, _WIDEST_PERSON, 21)
+    ]
+    cuts = [cut for cut in cuts if _FEWEST_PEOPLE <= count(cut) < len(cut)]
+    best = max(
+        cuts,
+        key=lambda cut: silhouette_score(distances, cut, metric="precomputed"),
+        default=np.arange(len(sizes)),
+    )
+    return best[sources]
+
+
+def _correlation(squares: float, df: int, values: Array) -> float:
+    """Return the share of the variance that a sum of ``squares`` lacks, if large."""
+    if df < 1 or not values.any():
+        return 0.0
+    share = 1 - squares / df / values.var(axis=0, ddof=1).sum()
+    return float(share) if share > max(_ALIKE, 3 / (_DIMENSIONS * df) ** 0.5) else 0.0
+
+
+def _means(values: Array, groups: Array) -> Array:
+    return pd.DataFrame(values).groupby(groups).mean().to_numpy()
