@@ -1,7 +1,6 @@
-"""The design of a study: its target, its covariates and its independent units."""
+"""The design of a study: its independent units, and the splits that they allow."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import filterfalse
 from numbers import Integral
@@ -11,9 +10,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from .._utils import Array, as_list, name_some
-from ._epochs import EVENT_NAME
+from .._utils import Array
 from ._links import can_split, count, crossed, is_nested, spread
+from ._roles import Roles
 from ._splits import (
     Split,
     as_groups,
@@ -22,26 +21,16 @@ from ._splits import (
     obstacle_to_splitting,
     splits_of,
 )
-from ._subjects import number_people, number_subjects, subject_names
-from ._target import (
-    KINDS,
-    as_classes,
-    as_quantity,
-    covariate_columns,
-    is_category,
-    is_quantity,
-    share_explained,
-)
+from ._subjects import subject_names
 from ._time import in_time_order, touches
 from ._units import TIME_UNITS, Evidence, Units, join_copies, plural
-from ._values import as_numbers, find_columns, identities, require_column
+from ._values import find_columns, identities
 
 # With fewer recordings than this, no test over recordings has any power.
 _FEW_RECORDINGS = 8
 
 
-@dataclass(frozen=True, eq=False)
-class Design:
+class Design(Roles):
     """What is known of each epoch, and which epochs are independent of each other.
 
     It alone decides what a split keeps whole: see :doc:`/scores`.
@@ -68,80 +57,6 @@ class Design:
     ('subject', [0, 0, 1, 1])
     """
 
-    metadata: pd.DataFrame = field(repr=False)
-    origins: pd.DataFrame = field(default=None, repr=False)
-    target: Any = None
-    covariates: Sequence[str] = ()
-    groups: Any = field(default="auto", repr=False)
-    kind: str = "auto"
-    versus: Any = None
-    categorical: Sequence[str] = ()
-    numeric: Sequence[str] = ()
-    spectra: Array | None = field(default=None, repr=False)
-
-    def __post_init__(self) -> None:
-        if self.kind not in KINDS:
-            raise ValueError(f"kind must be one of {KINDS}, got {self.kind!r}.")
-        found: dict[str, Any] = {
-            role: tuple(dict.fromkeys(map(self._heading, as_list(getattr(self, role)))))
-            for role in ("covariates", "categorical", "numeric")
-        }
-        default = EVENT_NAME if EVENT_NAME in self.metadata else "label"
-        target = (
-            default if self.target in (None, default) else self._heading(self.target)
-        )
-        coded = [
-            name for name in found["categorical"] + found["numeric"] if name != target
-        ]
-        found["covariates"] = tuple(dict.fromkeys([*found["covariates"], *coded]))
-        if isinstance(self.groups, str) and self.groups != "auto":
-            found["groups"] = self._heading(self.groups)
-        found |= {"origins": _complete(self.origins, self.metadata), "target": target}
-        for name, value in found.items():
-            object.__setattr__(self, name, value)
-
-    def __len__(self) -> int:
-        return len(self.metadata)
-
-    @cached_property
-    def continuous(self) -> bool:
-        """Whether the target is a quantity, and not classes."""
-        if self.kind != "auto":
-            return self.kind == "continuous"
-        return self.is_quantity(self._heading(self.target))
-
-    @cached_property
-    def y(self) -> Array:
-        """Each epoch's class or value; None or NaN where it is missing."""
-        column = self.metadata[self._heading(self.target)]
-        return as_quantity(column) if self.continuous else as_classes(column)
-
-    @cached_property
-    def classes(self) -> Array:
-        """The classes in order; none if the target is continuous."""
-        return np.unique([] if self.continuous else self.y[pd.notna(self.y)])
-
-    @cached_property
-    def covariate_values(self) -> pd.DataFrame:
-        """The covariates as numbers, with an indicator such as ``site=B`` a level."""
-        nothing = pd.DataFrame(index=range(len(self)))
-        return pd.concat([nothing, *self._coded_covariates.values()], axis=1)
-
-    @property
-    def complete(self) -> Array:
-        """Which epochs have their target and all covariates."""
-        return pd.notna(self.y) & self.covariate_values.notna().all(axis=1).to_numpy()
-
-    @cached_property
-    def confounding(self) -> dict[str, float]:
-        """The share of the target's variance that each covariate explains."""
-        y = self.y[:, None]
-        targets = (y if self.continuous else y == self.classes).astype(float)
-        return {
-            name: share_explained(targets, columns.to_numpy())
-            for name, columns in self._coded_covariates.items()
-        }
-
     @property
     def unit(self) -> str:
         """What a split keeps whole, such as "subject", "recording" or "event"."""
@@ -156,11 +71,6 @@ class Design:
     def reason(self) -> str:
         """Why that unit is kept whole."""
         return self._units.reason
-
-    @property
-    def subjects(self) -> Array | None:
-        """Each epoch's subject, numbered from 0, if the metadata names any."""
-        return number_subjects(self.metadata, self.origins["source"].to_numpy())
 
     @property
     def events(self) -> Array:
@@ -209,11 +119,8 @@ class Design:
     @property
     def advice(self) -> str:
         """How to name the people, if each class is one block of unnamed epochs."""
-        if (
-            self.unit != "event"
-            or self._evidence.cut_by_us
-            or not is_nested(self.y, self.units)
-        ):
+        is_one_each = self.unit == "event" and is_nested(self.y, self.units)
+        if not is_one_each or self._evidence.cut_by_us:
             return ""
         return (
             "If the epochs come from several people, name them in a metadata column "
@@ -227,34 +134,6 @@ class Design:
         common = can_split(self.y, self.units)
         return ~common & (not self.continuous and count(self.y[common]) > 1)
 
-    def is_quantity(self, name: Any) -> bool:
-        """Tell whether a column would be a continuous target.
-
-        Parameters
-        ----------
-        name : str
-            Its heading.
-
-        Returns
-        -------
-        is_quantity : bool
-            False for classes.
-        """
-        column = self.metadata[name]
-        if name in (*self.categorical, *self.numeric):
-            return name in self.numeric
-        labels = self.metadata.get(EVENT_NAME, self.metadata.get("label", column))
-        is_label = name in ("label", EVENT_NAME)
-        are_events = (
-            column.dtype.kind == "O"
-            if is_label
-            else labels is not column
-            and count(column) == count(labels)
-            and is_nested(column, labels)
-        )
-        are_people = subject_names(column.to_frame()) is not None
-        return not are_people and is_quantity(column, self._people, are_events)
-
     def describe(self) -> list[str]:
         """Say how the design was read, and how to state what was guessed.
 
@@ -263,58 +142,13 @@ class Design:
         lines : list of str
             One for the target, one for the units, and one for each covariate.
         """
-        if self.continuous:
-            what = f"a quantity from {self.y.min():.4g} to {self.y.max():.4g}"
-        else:
-            what = f"{len(self.classes)} classes"
-            what += f" ({name_some(self.classes.astype(str), 8)})"
-        if self.versus is not None:
-            what += f", compared with {self.versus}"
-        numbers = as_numbers(self.metadata[self.target])
-        if numbers is not None and count(numbers) > 2 and not (numbers % 1).any():
-            what += f". Set kind to {KINDS[2 - self.continuous]!r} to change that"
-        lines = [
-            f"Target: {self.target!r}, as {what}.",
-            f"Independent units: {count(self.units):,} {plural(self.unit)}, because "
-            f"{self.reason}."
-            + ("" if self.unit == "subject" else " Set groups to change that."),
+        units = f"{count(self.units):,} {plural(self.unit)}, because {self.reason}."
+        way_out = "" if self.unit == "subject" else " Set groups to change that."
+        return [
+            self._describe_target(),
+            f"Independent units: {units}{way_out}",
+            *map(self._describe_covariate, self.covariates),
         ]
-        for name, is_coded in self._are_categories.items():
-            how = f"{count(self.metadata[name])} categories" if is_coded else "a number"
-            if as_numbers(self.metadata[name]) is not None and name not in (
-                *self.categorical,
-                *self.numeric,
-            ):
-                other = "numeric" if is_coded else "categorical"
-                how += f". List it as {other} to change that"
-            lines.append(f"Covariate: {name!r}, as {how}.")
-        return lines
-
-    def asking(self, **roles: Any) -> Self:
-        """Return the design of another question. Roles that are not given stay.
-
-        Parameters
-        ----------
-        **roles
-            Such as ``target`` and ``covariates``.
-
-        Returns
-        -------
-        design : Design
-            Of the same epochs.
-        """
-        blank = {each.name: each.default for each in fields(self)}
-        given = {
-            role: value
-            for role, value in roles.items()
-            if not (isinstance(value, str | None) and value == blank[role])
-            and not (isinstance(value, list | tuple) and not value)
-        }
-        if given.get("target", self.target) != self.target:
-            given = {"kind": "auto", "versus": None} | given
-        if "covariates" in given:
-            given = {"categorical": (), "numeric": ()} | given
-        return replace(self, **given) if given else self
 
     def splits(
         self, cv: Any = 5, n_repeats: int = 1, random_state: Any = 0
@@ -375,32 +209,6 @@ class Design:
             **roles,
         )
 
-    def _heading(self, name: Any) -> Any:
-        return require_column(self.metadata, name)
-
-    @cached_property
-    def _people(self) -> Array:
-        return number_people(self.metadata, self.origins["source"].to_numpy())
-
-    @cached_property
-    def _are_categories(self) -> dict[str, bool]:
-        people = self._people if self._people.any() else np.arange(len(self))
-        return {
-            name: name not in self.numeric
-            and (
-                name in self.categorical
-                or is_category(self.metadata[name], people, self.spectra)
-            )
-            for name in self.covariates
-        }
-
-    @cached_property
-    def _coded_covariates(self) -> dict[str, pd.DataFrame]:
-        return {
-            name: covariate_columns(self.metadata[name], is_coded)
-            for name, is_coded in self._are_categories.items()
-        }
-
     @cached_property
     def _evidence(self) -> Evidence:
         columns = self.metadata.drop(columns=find_columns(self.metadata, self.target))
@@ -427,9 +235,8 @@ class Design:
         elif isinstance(self.groups, str):
             column = self.metadata[self.groups]
             ids = identities(column)
-            name = (
-                self.groups if subject_names(column.to_frame()) is None else "subject"
-            )
+            is_subject = subject_names(column.to_frame()) is not None
+            name = "subject" if is_subject else self.groups
             reason = f"groups names the column {self.groups!r}"
             units = Units(name, np.where(ids < 0, -1 - self._people, ids), reason)
         elif isinstance(self.groups, Units):
@@ -468,15 +275,3 @@ class Design:
         # A class of a few epochs may adjoin the test set wherever that lies.
         kinds = np.zeros(len(train)) if self.continuous else crossed(self.y[train])
         return train[~near | ~np.isin(kinds, kinds[~near])]
-
-
-def _complete(origins: pd.DataFrame | None, metadata: pd.DataFrame) -> pd.DataFrame:
-    """Fill in what is not known: one recording, no times and no copies."""
-    unknown = {"source": 0, "start": np.nan, "stop": np.nan, "cut": False}
-    table = pd.DataFrame(unknown | {"copy": np.arange(len(metadata))})
-    if origins is not None:
-        table = table.assign(**{name: origins[name].to_numpy() for name in origins})
-    return table.assign(
-        source=crossed(table["source"].to_numpy()),
-        copy=crossed(table["copy"].to_numpy()),
-    )
