@@ -13,7 +13,7 @@ from sklearn.base import clone
 
 from .._utils import logger, name_some
 from ..design import EVENT_NAME, Design, find_column, number_people, require_column
-from ..features import FeatureExtractor
+from ..features import FeatureExtractor, Measured
 from ..io import Entry, label_mapping, list_markers
 from ..prepare import Recipe
 from ..table import FeatureTable, make_table
@@ -50,15 +50,11 @@ def build_table(
     recipe, adjustments = _harmonise(found, options)
     plans = _plan(found, recipe, labelling)
     if options.target is not None:  # refuses a wrong name before the work
-        require_column(
-            pd.DataFrame({n: [0] for rows in plans for n in rows.columns}),
-            options.target,
-        )
+        headings = {name: [0] for rows in plans for name in rows.columns}
+        require_column(pd.DataFrame(headings), options.target)
     recipe = _with_markers(recipe, plans)
     extractor = _configure(extractor, recipe, plans)
-    measured, missing, spectra, failures = measure(
-        plans, recipe, extractor, cache, n_jobs
-    )
+    arrays, failures = measure(plans, recipe, extractor, cache, n_jobs)
     plans = _without_failures(found, plans, failures)
     metadata, origins = join_rows(plans)
     reasons = np.concatenate([rows.reasons for rows in plans])
@@ -66,7 +62,7 @@ def build_table(
     _check_labels_found(
         options, found, metadata.get(EVENT_NAME, metadata["label"])[kept]
     )
-    gaps = pd.DataFrame(missing, columns=recipe.ch_names)
+    gaps = pd.DataFrame(arrays.pop("missing"), columns=recipe.ch_names)
     account = give_account(
         found,
         adjustments,
@@ -79,8 +75,9 @@ def build_table(
     )
     _warn(found)
     logger.info(account)
+    spectra, faults = arrays.pop("spectra"), arrays.pop("faults").sum(axis=0)
     table = make_table(
-        measured,
+        Measured(faults=faults, **arrays),
         metadata[kept].reset_index(drop=True),
         origins[kept].reset_index(drop=True),
         extractor,
@@ -127,10 +124,7 @@ def _choose_labelling(found: Scan, options: Options) -> Labelling:
 def _usable_windows(member: Member, labelling: Labelling) -> pd.DataFrame:
     recording, columns = member.recording, member.entry.facts
     if recording.epochs is not None:
-        rows, columns = (
-            member.metadata,
-            columns | {"start": member.metadata.index, "stop": 0},
-        )
+        rows = member.metadata.assign(start=member.metadata.index, stop=0)
     else:
         labelling.check(member.entry, recording)
         options, sfreq = labelling.options, max(s.sfreq for s in recording.signals)

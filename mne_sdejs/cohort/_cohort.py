@@ -103,24 +103,7 @@ def extract_cohort(
     >>> len(table), table.recipe.passband[1]
     (20, 40.0)
     """
-    options = Options(
-        duration=duration,
-        overlap=overlap,
-        labels=labels,
-        background=background,
-        tmin=tmin,
-        tmax=tmax,
-        baseline=baseline,
-        target=target,
-        exclude=exclude,
-        reference=reference,
-        l_freq=l_freq,
-        h_freq=h_freq,
-        mains=mains,
-        resample=resample,
-        reject=reject,
-        montage=montage,
-    )
+    options = Options(**{k: v for k, v in locals().items() if hasattr(Options, k)})
     entries, notes = list_recordings(recordings, select)
     return build_table(
         entries, options, extractor, notes=notes, cache=cache, n_jobs=n_jobs

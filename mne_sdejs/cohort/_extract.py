@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from joblib import delayed
 
 from .._utils import Array, one_line, require_memory, run_tasks
 from ..design import coarse_spectra
-from ..features import FeatureExtractor, Measured
+from ..features import FeatureExtractor
 from ..io import Recording, reopen
 from ..prepare import Preparation, Recipe
 from ._cache import Cache
@@ -25,22 +25,9 @@ _PART_VALUES = 2**22
 MOST_DOUBLES = 2**27
 
 
-class _Part(NamedTuple):
-    """Each planned window's fate, and the kept ones' features and missing channels."""
-
-    reasons: Array
-    missing: Array
-    spectra: Array
-    measured: list[Measured]
-
-
-class Measurement(NamedTuple):
-    """What was measured of the kept windows, and the files that failed."""
-
-    measured: Measured
-    missing: Array
-    spectra: Array | None
-    failures: dict[str, str]
+# Arrays with a row for each kept window, by name: the fields of `Measured`, the
+# ``missing`` channels and the coarse ``spectra``.
+Block = dict[str, Array]
 
 
 @quiet_readers()
@@ -50,8 +37,11 @@ def measure(
     extractor: FeatureExtractor,
     cache: str | Path | None,
     n_jobs: int | None,
-) -> Measurement:
-    """Read and measure the planned windows. Those dropped get their reason."""
+) -> tuple[Block, dict[str, str]]:
+    """Measure the planned windows, and name the files that fail.
+
+    Windows that are dropped get their reason.
+    """
     n_features = len(extractor.feature_info_)
     most = max(
         1, _PART_VALUES // max(n_features, len(recipe.channels) * recipe.n_times)
@@ -72,9 +62,7 @@ def measure(
         prefer="threads",
         log_level="error",
     )
-    table = _Table(
-        sum(len(part) for _, part in tasks), n_features, len(recipe.channels)
-    )
+    table = _Table(sum(len(part) for _, part in tasks), n_features)
     failures: dict[str, str] = {}
     firsts: dict[str, int] = {}
     for (rows, part), outcome in zip(tasks, outcomes, strict=True):
@@ -84,9 +72,10 @@ def measure(
             failures.setdefault(name, outcome)
             table.n_rows = first
         elif name not in failures:
-            rows.reasons[part] = outcome.reasons
-            table.append(outcome)
-    return Measurement(*table.finish(), failures)
+            rows.reasons[part], blocks = outcome
+            for block in blocks:
+                table.append(block)
+    return {name: each[: table.n_rows] for name, each in table.arrays.items()}, failures
 
 
 def _split(rows: Rows, recipe: Recipe, most: int) -> list[Array]:
@@ -103,7 +92,7 @@ def _split(rows: Rows, recipe: Recipe, most: int) -> list[Array]:
     return np.split(wanted, np.cumsum([len(part) for part in parts])[:-1])
 
 
-def _attempt(store: Cache, *arguments: Any) -> _Part | str:
+def _attempt(store: Cache, *arguments: Any) -> Any:
     """Return the result, or else the reason: MNE's readers raise all kinds of error."""
     try:
         return store.call(*arguments)
@@ -115,17 +104,18 @@ def _attempt(store: Cache, *arguments: Any) -> _Part | str:
 
 def _measure_part(
     recipe: Recipe, extractor: FeatureExtractor, recording: Recording, starts: Array
-) -> _Part:
-    reasons, measured = np.full(len(starts), "", object), []
-    spectra: list[Array] = []
-    missing = [np.empty((0, len(recipe.channels)), bool)]
+) -> tuple[Array, list[Block]]:
+    reasons, blocks = np.full(len(starts), "", object), []
     for part in Preparation(recipe, recording, reopen(recording)).read(starts):
         reasons[part.rows] = part.reasons
         if len(part.data):
-            measured.append(extractor.measure(part.data, spatial=True))
-            missing.append(part.missing)
-            spectra.extend(coarse_spectra(part.data, recipe.sfreq))
-    return _Part(reasons, np.concatenate(missing), np.array(spectra), measured)
+            block = extractor.measure(part.data, spatial=True)._asdict()
+            # The account tells of flat channels, so only clipped ones are faults.
+            faults = np.zeros((len(part.data), *block["faults"].shape), np.int32)
+            faults[0, :, 1] = block["faults"][:, 1]
+            block |= {"faults": faults, "missing": part.missing}
+            blocks.append(block | {"spectra": coarse_spectra(part.data, recipe.sfreq)})
+    return reasons, blocks
 
 
 def _table_type(n_rows: int, n_features: int) -> np.dtype:
@@ -136,48 +126,22 @@ def _table_type(n_rows: int, n_features: int) -> np.dtype:
 class _Table:
     """Room for all planned rows, so that the features never exist twice."""
 
-    def __init__(self, n_rows: int, n_features: int, n_channels: int) -> None:
+    def __init__(self, n_rows: int, n_features: int) -> None:
         require_memory(
             _table_type(n_rows, n_features).itemsize * n_rows * n_features,
             f"A table of {n_rows:,} epochs by {n_features:,} features",
             "Pick fewer channels or features, or cut fewer, longer windows.",
         )
-        self.n_rows = 0
-        self._missing = np.empty((n_rows, n_channels), bool)
-        self._faults = np.zeros((n_channels, 2), int)
-        self._arrays: dict[str, Array] = {}
+        self.n_rows, self._room = 0, n_rows
+        self.arrays: Block = {}
 
-    def append(self, part: _Part) -> None:
-        self._missing[self.n_rows :][: len(part.missing)] = part.missing
-        if len(part.spectra):
-            self._room_for("spectra", part.spectra)[self.n_rows :][
-                : len(part.spectra)
-            ] = part.spectra
-        for measured in part.measured:
-            rows = slice(self.n_rows, self.n_rows + len(measured.values))
-            for name, values in measured._asdict().items():
-                if name != "faults" and values is not None:
-                    self._room_for(name, values)[rows] = values
-            # The account tells of flat channels, and the extractor of clipped ones.
-            self._faults[:, 1] += measured.faults[:, 1]
-            self.n_rows = rows.stop
-
-    def finish(self) -> tuple[Measured, Array, Array | None]:
-        arrays = (
-            dict.fromkeys(["values", "sketches", "sizes"], np.empty((0, 0)))
-            | self._arrays
-        )
-        filled = {name: values[: self.n_rows] for name, values in arrays.items()}
-        spectra = filled.pop("spectra", None)
-        return (
-            Measured(faults=self._faults, **filled),
-            self._missing[: self.n_rows],
-            spectra,
-        )
-
-    def _room_for(self, name: str, values: Array) -> Array:
-        if name not in self._arrays:
-            shape = len(self._missing), *values.shape[1:]
-            dtype = _table_type(*shape) if name == "values" else values.dtype
-            self._arrays[name] = np.empty(shape, dtype)
-        return self._arrays[name]
+    def append(self, block: Block) -> None:
+        for name, values in block.items():
+            if values is None:
+                continue
+            if name not in self.arrays:
+                shape = self._room, *values.shape[1:]
+                dtype = _table_type(*shape) if name == "values" else values.dtype
+                self.arrays[name] = np.empty(shape, dtype)
+            self.arrays[name][self.n_rows :][: len(values)] = values
+        self.n_rows += len(block["values"])

@@ -31,9 +31,7 @@ def as_table(
     if y is not None:
         labels = _of_rows(y, table, data, "y must give a label")
         metadata = design.metadata.assign(label=labels.set_axis(design.metadata.index))
-        design = replace(
-            design, metadata=metadata, target="label", kind="auto", versus=None
-        )
+        design = replace(design, metadata=metadata, target="label", kind="auto")
     if not isinstance(groups, str | None):
         roles["groups"] = _of_rows(
             groups, table, data, "groups must give a unit"
