@@ -101,10 +101,8 @@ class HeldOut:
         if is_nested(subjects, truth):
             outputs = means.to_numpy().reshape(-1, *self.outputs.shape[1:])
             return score(metric, labels, outputs, owners)
-        n_visits, n_classes = (
-            crossed(self.repeats, subjects).max() + 1,
-            len(design.classes),
-        )
+        n_visits = crossed(self.repeats, subjects).max() + 1
+        n_classes = len(design.classes)
         if len(means) != n_visits * n_classes:
             return None
         credit = _paired_credit(means.to_numpy().reshape(n_visits, n_classes, -1))
@@ -139,10 +137,8 @@ class HeldOut:
         classes = self.design.classes
         counts = np.zeros((len(classes), len(classes)), int)
         np.add.at(counts, (self.truth, self.scored("accuracy").argmax(axis=1)), 1)
-        index, columns = (
-            pd.Index(classes, name=name) for name in ("true", "predicted")
-        )
-        return pd.DataFrame(counts, index, columns)
+        table = pd.DataFrame(counts, classes, classes)
+        return table.rename_axis(index="true", columns="predicted")
 
 
 def metrics_for(design: Design) -> tuple[str, ...]:
@@ -192,10 +188,8 @@ def permutation_p(
     random_state: int,
 ) -> float:
     """Return the share of relabellings, the true one among them, that score as well."""
-    rng, settled = (
-        np.random.default_rng(random_state),
-        table.design.take(np.arange(len(table))),
-    )
+    rng = np.random.default_rng(random_state)
+    settled = table.design.take(np.arange(len(table)))
     sign = -1 if observed.metric == "mean_absolute_error" else 1
     n_as_good = 1
     for _ in range(n_permutations):

@@ -67,10 +67,8 @@ def plot_stability(
 
     Parameters
     ----------
-    summary : pandas.DataFrame
-        From `~mne_sdejs.compare_selectors`.
-    ax, show
-        As for `plot_ranking`.
+    summary, ax, show
+        As for `plot_accuracy`.
 
     Returns
     -------

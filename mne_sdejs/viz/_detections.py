@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..events import Detections
-from ._style import COLOURS, finish, get_axes, plain
+from ._style import BESIDE, COLOURS, finish, get_axes, plain
 
 MOST_RECORDINGS = 12
 
@@ -52,5 +52,5 @@ def plot_detections(
             )
     ax.set_yticks(range(len(sources)), plain((names or {}).get(s, s) for s in sources))
     ax.set(xlabel="Time (minutes)", xlim=(0, None), ylim=(len(sources) - 0.5, -0.5))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    ax.legend(frameon=False, **BESIDE)
     return finish(ax, show)

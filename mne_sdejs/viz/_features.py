@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ..features import FAMILIES
 from ..inspection import as_ranking, best_values, ranking_table, split_at_selector
-from ._style import COLOURS, FAMILY_COLOURS, finish, get_axes, plain, style
+from ._style import BESIDE, COLOURS, FAMILY_COLOURS, finish, get_axes, plain, style
 
 
 def plot_ranking(
@@ -68,13 +68,11 @@ def plot_distributions(
 
     Parameters
     ----------
-    model : estimator | pandas.DataFrame
-        A fitted model, or its `~mne_sdejs.ranking_table`.
     X : mne.Epochs | array-like
         What the model takes; with a ranking table, the features that it ranks.
     y : array-like
         The classes.
-    n_features, ax, show
+    model, n_features, ax, show
         As for `plot_ranking`.
 
     Returns
@@ -98,9 +96,7 @@ def plot_distributions(
         ax.hlines(rows, least, most, color=look["color"], linewidth=1)
         ax.barh(rows, high - low, 0.8 * height, low, color=look["color"], alpha=0.6)
         keys += ax.plot(median, rows, linestyle="none", markersize=5, **look)
-    ax.legend(
-        keys, plain(classes), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-    )
+    ax.legend(keys, plain(classes), frameon=False, **BESIDE)
     _label_rows(ax, top["name"])
     ax.set_xlabel("Value (standard deviations from the mean)")
     return finish(ax, show)
@@ -136,15 +132,7 @@ def plot_layers(
         ax.plot(layers, rankings[:, column], markersize=4, **style(index))[0]
         for index, column in enumerate(top.index)
     ]
-    names = plain(top["name"])
-    ax.legend(
-        lines,
-        names,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        fontsize="small",
-    )
+    ax.legend(lines, plain(top["name"]), fontsize="small", frameon=False, **BESIDE)
     ax.set(xlabel="Layer", ylabel="Rank (1 is best)", yscale="log")
     ax.yaxis.set_major_formatter("{x:,.0f}")
     ax.yaxis.set_minor_formatter("")

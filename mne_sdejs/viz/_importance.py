@@ -58,12 +58,10 @@ def plot_channel_bands(
 
     Parameters
     ----------
-    model : estimator | pandas.DataFrame
-        A fitted pipeline with an extractor, or its `~mne_sdejs.ranking_table`.
+    model, bands
+        As for `~mne_sdejs.band_importance`.
     n_channels : int
         How many of the most important channels to draw.
-    bands : dict | None
-        As for `~mne_sdejs.band_importance`.
     ax, show
         As for `plot_ranking`.
 
@@ -100,12 +98,10 @@ def plot_topomap(
 
     Parameters
     ----------
-    model : estimator | pandas.DataFrame
-        A fitted pipeline with an extractor, or its `~mne_sdejs.ranking_table`.
+    model, ax, show
+        As for `plot_channel_bands`.
     info : mne.Info | None
         Holds the sensor positions. None takes those of the training data.
-    ax, show
-        As for `plot_ranking`.
 
     Returns
     -------

@@ -18,6 +18,7 @@ FAMILY_COLOURS = (*COLOURS, "#F0E442", "#999999")
 MARKERS = "osD^vP*X"
 COLOUR_MAP = "viridis"
 IMPORTANCE_LABEL = "Share of what the model uses (%)"
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
 _MOST_POINTS = 500
 # Matplotlib's own font has no Chinese, Japanese or Korean.
 _FALLBACK_FONTS = ("Noto Sans CJK JP", "Microsoft YaHei", "Arial Unicode MS")

@@ -45,9 +45,8 @@ def plot_spectra(
     """
     columns = _columns(table, SPECTRUM, channel)
     hertz = (columns["fmin"] + columns["fmax"]).to_numpy() / 2
-    decibels, label = _in_units(table, columns, _by_unit(table, columns.index))
-    ax = _draw_curves(hertz, decibels, columns, ax)
-    ax.set(xlabel="Frequency (Hz)", ylabel=label)
+    ax = _draw_curves(table, columns, hertz, ax)
+    ax.set_xlabel("Frequency (Hz)")
     return finish(ax, show)
 
 
@@ -74,10 +73,9 @@ def plot_time_courses(
     lengths = (columns["tmax"] - columns["tmin"]).round(6)
     columns = columns[lengths == lengths.min()]
     times = 500 * (columns["tmin"] + columns["tmax"]).to_numpy()
-    amplitudes, label = _in_units(table, columns, _by_unit(table, columns.index))
-    ax = _draw_curves(times, amplitudes, columns, ax)
+    ax = _draw_curves(table, columns, times, ax)
     ax.axhline(0, color="grey", linewidth=0.8)
-    ax.set(xlabel="Time (ms)", ylabel=label)
+    ax.set_xlabel("Time (ms)")
     return finish(ax, show)
 
 
@@ -91,12 +89,10 @@ def plot_feature(
 
     Parameters
     ----------
-    table : FeatureTable
+    table, ax, show
         As for `plot_spectra`.
     name : str
         The feature's name.
-    ax, show
-        As for `plot_ranking`.
 
     Returns
     -------
@@ -166,8 +162,9 @@ def _by_unit(table: FeatureTable, columns: Array, thirds: bool = True) -> pd.Dat
 
 
 def _draw_curves(
-    x: Array, curves: pd.DataFrame, columns: pd.DataFrame, ax: Axes | None
+    table: FeatureTable, columns: pd.DataFrame, x: Array, ax: Axes | None
 ) -> Axes:
+    curves, label = _in_units(table, columns, _by_unit(table, columns.index))
     ax, means, names = get_axes(ax, 6, 3.4), [], []
     classes = curves.groupby("target", observed=True)
     for index, (name, units) in enumerate(classes):
@@ -183,6 +180,7 @@ def _draw_curves(
         names.append(name)
     ax.legend(means, plain(names), frameon=False, fontsize="small", loc="upper right")
     ax.set_title(plain(columns["channel"][:1])[0], fontsize="medium")
+    ax.set_ylabel(label)
     ax.margins(x=0)
     return ax
 

@@ -30,10 +30,8 @@ def load_epochs(
     task : str
         The classes, separated by hyphens, such as ``"A-E"`` or ``"AB-CD-E"``.
         They name the events, whose codes count from 1 in this order.
-    path : path-like | None
-        Where the data are. See :func:`data_path`.
-    urls : str | list of str | None
-        Where to download them from. See :func:`data_path`.
+    path, urls
+        As for `data_path`.
 
     Returns
     -------
@@ -105,10 +103,8 @@ def load_raw(
         The set, ``"A"`` to ``"E"``.
     segment : int | None
         The segment, 1 to 100, or None for all.
-    path : path-like | None
-        Where the data are. See :func:`data_path`.
-    urls : str | list of str | None
-        Where to download them from. See :func:`data_path`.
+    path, urls
+        As for `data_path`.
 
     Returns
     -------
