@@ -3,15 +3,14 @@
 import numpy as np
 
 
-def merge(spans: np.ndarray) -> np.ndarray:
-    """Sort spans and unite those that overlap. Those that only touch stay apart."""
-    merged: list[list[int]] = []
-    for start, stop in sorted(spans.tolist()):
-        if merged and start < merged[-1][1]:
-            merged[-1][1] = max(merged[-1][1], stop)
-        else:
-            merged.append([start, stop])
-    return np.array(merged, dtype=int).reshape(-1, 2)
+def merge(spans: np.ndarray, gap: float = 0) -> np.ndarray:
+    """Sort spans and unite those less than ``gap`` apart. To touch is to be 0 apart."""
+    if not len(spans):
+        return spans
+    starts, stops = spans[np.lexsort(spans.T[::-1])].T
+    reached = np.maximum.accumulate(stops)
+    apart = starts[1:] - reached[:-1] >= gap
+    return np.column_stack([starts[np.r_[True, apart]], reached[np.r_[apart, True]]])
 
 
 def complement(holes: np.ndarray, n_times: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import mne
 import numpy as np
 
-from .._utils import Array, check_number
+from .._utils import Array, check_number, merge
 from ..io import find_breaks
 
 
@@ -128,7 +128,7 @@ def score_spans(
     truth: Array, found: Array, duration: float, rules: EventRules
 ) -> EventScore:
     """Score rows of (onset, end) in seconds."""
-    truth, found = _merged(truth, rules.merge), _merged(found, rules.merge)
+    truth, found = merge(truth, rules.merge), merge(found, rules.merge)
     tolerance = np.array([-rules.before, rules.after])
     events = _cut(truth, rules.longest) + tolerance
     n_detected = int(_overlap(events, found).sum())
@@ -167,18 +167,6 @@ def _spans(
             raise ValueError(f"{name} holds {kinds}. Name the events with labels=.")
     ends = annotations.onset + np.nan_to_num(annotations.duration)
     return np.column_stack([annotations.onset, ends])[chosen]
-
-
-def _merged(spans: Array, gap: float) -> Array:
-    """Sort spans, and unite those that are less than ``gap`` apart."""
-    if not len(spans):
-        return spans
-    onsets, ends = spans[spans[:, 0].argsort()].T
-    reached = np.maximum.accumulate(ends)
-    apart = onsets[1:] - reached[:-1] >= gap
-    return np.column_stack(
-        [onsets[np.append(True, apart)], reached[np.append(apart, True)]]
-    )
 
 
 def _cut(spans: Array, longest: float) -> Array:
