@@ -1,6 +1,6 @@
 """Epochs in, predictions out: extractor, selector and predictor in one estimator."""
 
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -24,26 +24,18 @@ from ._fit import Training
 from ._predictor import Predictor
 
 
+@dataclass(repr=False, eq=False)
 class _Decoder(AnonymousEstimator):
     # With metadata routing, the groups meant for a splitter reach `fit` unasked.
     __metadata_request__fit: ClassVar = {"groups": True}
 
-    def __init__(
-        self,
-        n_features_to_select: int = 50,
-        *,
-        info: mne.Info | None = None,
-        sfreq: float | None = None,
-        extractor: FeatureExtractor | None = None,
-        selector: Any = None,
-        estimator: Any = None,
-    ) -> None:
-        self.n_features_to_select = n_features_to_select
-        self.info = info
-        self.sfreq = sfreq
-        self.extractor = extractor
-        self.selector = selector
-        self.estimator = estimator
+    n_features_to_select: int = 50
+    _: KW_ONLY
+    info: mne.Info | None = None
+    sfreq: float | None = None
+    extractor: FeatureExtractor | None = None
+    selector: Any = None
+    estimator: Any = None
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Extract the features, select a few, and fit the predictor.
@@ -223,10 +215,8 @@ class SDEJSClassifier(ClassifierMixin, _Decoder):
     ----------
     n_features_to_select : int
         The most features to use.
-    info : mne.Info | None
-        Describes an array's channels. Epochs bring their own.
-    sfreq : float | None
-        The sampling rate in Hz, for an array without ``info``.
+    info, sfreq
+        As for `FeatureExtractor`.
     extractor : FeatureExtractor | None
         None takes the default features.
     selector : estimator | None

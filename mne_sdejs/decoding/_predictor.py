@@ -22,18 +22,13 @@ class Predictor(NamedTuple):
     landmarks: Array  # (n_landmarks, n_curved), none if the linear part was enough
     heights: Array  # (n_landmarks, n_outputs)
 
-    def outputs(self, values: Array) -> Array:
-        """Return the quantity or the logits, of shape (n_epochs, n_outputs)."""
+    def __call__(self, values: Array) -> Array:
+        """Return the probability of each class, or the quantity."""
         scaled = self.scaling(values)
         outputs = scaled @ self.coef + self.intercept
         for rows in blocks(len(values), len(self.landmarks) + 1):
             near = kernel(scaled[rows][:, self.curved], self.landmarks)
             outputs[rows] += near @ self.heights
-        return outputs
-
-    def __call__(self, values: Array) -> Array:
-        """Return the probability of each class, or the quantity."""
-        outputs = self.outputs(values)
         return outputs[:, 0] if outputs.shape[1] == 1 else softmax(outputs, axis=1)
 
 

@@ -35,7 +35,4 @@ class Scaling(NamedTuple):
         return type(self)(*np.hstack([self, neutral]))
 
     def __call__(self, values: Array) -> Array:
-        scaled = np.maximum(values, self.low, dtype=float)
-        np.minimum(scaled, self.high, out=scaled)
-        scaled -= self.mean
-        return np.multiply(scaled, self.gain, out=scaled)
+        return (values.clip(self.low, self.high, dtype=float) - self.mean) * self.gain

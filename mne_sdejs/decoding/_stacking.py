@@ -24,16 +24,12 @@ class Stacking:
     patterns. We regress the targets on their held-out predictions. A learner gets a
     weight only if its correlation with the residuals exceeds its margin. The patterns
     that are kept fit into ``count`` columns.
-
-    Attributes
-    ----------
-    skill, weights : ndarray, shape (n_learners,)
-        Each one's correlation with the targets, and its weight when standardised.
-    factors : ndarray, shape (n_learners,)
-        What each one's own predictions are multiplied by.
-    held_out : ndarray, shape (n_epochs, n_targets)
-        The weighted sum of the predictions.
     """
+
+    skill: Array  # each learner's correlation with the targets
+    weights: Array  # its weight when standardised
+    factors: Array  # what its own predictions are multiplied by
+    held_out: Array  # the weighted sum of the predictions, (n_epochs, n_targets)
 
     def __init__(
         self, plain: Array, patterns: list[Candidates], task: Task, count: int

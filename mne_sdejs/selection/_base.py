@@ -3,6 +3,7 @@
 import math
 import warnings
 from abc import abstractmethod
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -54,10 +55,11 @@ class LabelledSelector(SelectorMixin, BaseEstimator):
         return tags
 
 
+@dataclass(repr=False, eq=False)
 class RankingSelector(LabelledSelector):
     """A selector that ranks all columns and keeps the best. Subclasses give `_rank`."""
 
-    n_features_to_select: int
+    n_features_to_select: int = DEFAULT_COUNT
     # With metadata routing, the groups meant for a splitter reach `fit` unasked.
     __metadata_request__fit: ClassVar = {"groups": True}
 

@@ -65,10 +65,8 @@ class ChannelSelector(TransformerMixin, BaseEstimator):
         ----------
         X : mne.Epochs | list of mne.Epochs | ndarray
             The training epochs.
-        y : array-like, shape (n_epochs,)
-            The classes, or a quantity.
-        groups : array-like, shape (n_epochs,) | None
-            Passed to a selector that takes them.
+        y, groups
+            As for `SDEJSSelector.fit`. They are passed on to the selector.
 
         Returns
         -------

@@ -80,12 +80,8 @@ class SDEJSSelectorCV(LabelledSelector):
 
         Parameters
         ----------
-        X : array-like, shape (n_samples, n_features)
-            The training table.
-        y : array-like, shape (n_samples,)
-            The classes, or a quantity.
-        groups : array-like, shape (n_samples,) | None
-            Samples of one group stay in one fold.
+        X, y, groups
+            As for `SDEJSSelector.fit`. Samples of one group stay in one fold.
 
         Returns
         -------

@@ -1,6 +1,6 @@
 """The selector over the stack."""
 
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from ._stack import Stack, StackOptions
 from ._target import Target
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class SDEJSSelector(StackOptions, RankingSelector):
     r"""Rank features with a stack of jointly sparse robust regressions.
 
@@ -99,8 +99,6 @@ class SDEJSSelector(StackOptions, RankingSelector):
     array([4, 9])
     """
 
-    n_features_to_select: int = DEFAULT_COUNT
-    _: KW_ONLY
     random_state: Any = 0
     target: str = "auto"
     _sets: Array | None = field(default=None, init=False)
@@ -134,10 +132,8 @@ class SDEJSSelector(StackOptions, RankingSelector):
 
         Parameters
         ----------
-        X : array-like, shape (n_samples, n_features)
-            The training table. Its units do not matter.
-        y : array-like, shape (n_samples,)
-            The classes, or a quantity.
+        X, y
+            The training table, whose units do not matter, and the classes or quantity.
         groups : array-like, shape (n_samples,) | None
             The subject of each sample. ``kinship`` counts what holds across groups.
         feature_info : pandas.DataFrame | None

@@ -21,24 +21,12 @@ _FULL_CLASS = 10
 
 @dataclass(frozen=True)
 class Target:
-    """A checked target, in the forms that the selectors use.
+    """A checked target, in the forms that the selectors use."""
 
-    Attributes
-    ----------
-    values : ndarray, shape (n_samples, n_targets)
-        What to regress on: one-hot classes, or the standardised quantity.
-    codes : ndarray of int, shape (n_samples,)
-        Which samples are alike: the class, or the quantity's low, middle or top third.
-    continuous : bool
-        Whether it is a quantity.
-    groups : ndarray, shape (n_samples,) | None
-        The samples that a split must keep together.
-    """
-
-    values: Array
-    codes: Array
+    values: Array  # what to regress on: one-hot classes, or the standardised quantity
+    codes: Array  # each sample's class, or its third of the quantity's ranks
     continuous: bool
-    groups: Array | None
+    groups: Array | None  # the samples that a split must keep together
 
     def weights(self, class_weight: str | None, trust: Array | None = None) -> Array:
         """Return sample weights in proportion to ``trust``, balanced if asked for."""

@@ -5,7 +5,7 @@ Inside the solver, targets run along the first axis: coefficients have shape
 """
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -77,24 +77,22 @@ def relative_gap(upper: float, lower: float) -> float:
     return max(upper / lower - 1, 0.0) + _ROUNDING if lower > 0 else np.inf
 
 
+@dataclass(repr=False, eq=False)
 class Problem:
     """Minimise a weighted sum of residual norms plus theta times the row norms."""
 
-    def __init__(
-        self,
-        X: Array,
-        Y: Array,
-        theta: float,
-        weights: Array,
-        fit_intercept: bool,
-        ridge: float = 0.0,
-        huber: float = 0.0,
-    ) -> None:
-        self.X, self.theta, self.weights = X, theta, weights
-        self.fit_intercept, self.ridge, self.huber = fit_intercept, ridge, huber
+    X: Array
+    Y: InitVar[Array]
+    theta: float
+    weights: Array
+    fit_intercept: bool
+    ridge: float = 0.0
+    huber: float = 0.0
+
+    def __post_init__(self, Y: Array) -> None:
         self._offset = np.zeros(Y.shape[1])
-        if fit_intercept:
-            self._offset = Y[0] + np.average(Y - Y[0], axis=0, weights=weights)
+        if self.fit_intercept:
+            self._offset = Y[0] + np.average(Y - Y[0], axis=0, weights=self.weights)
         # The solution lies in the span of the targets: c - 1 dimensions for c classes.
         centred = Y - self._offset
         _, sizes, axes = linalg.svd(centred, full_matrices=False, check_finite=False)
@@ -131,11 +129,8 @@ class Problem:
         residual = self.targets - matmul(coef, columns.T)
         intercept = np.zeros(len(coef))
         if self.fit_intercept:
-            offsets, shares = (
-                residual - point[:, :n_samples],
-                stretch[:n_samples] ** -2.0,
-            )
-            intercept = np.average(offsets, axis=1, weights=shares)
+            offsets = residual - point[:, :n_samples]
+            intercept = np.average(offsets, axis=1, weights=stretch[:n_samples] ** -2.0)
         return self.primal(coef, intercept, residual - intercept[:, None])
 
     def costs(self, n_features: int) -> Array:

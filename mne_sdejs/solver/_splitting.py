@@ -76,13 +76,8 @@ def _least_squares(
     sizes = norms(weighted)
     # Dividing by a typical size makes the forces about as large as the prices.
     forces = weighted * costs * (sizes.sum() / (sizes @ sizes))
-    point = weighted / costs
-    return (
-        point[:, :n_samples],
-        point[:, n_samples:],
-        forces[:, :n_samples],
-        sizes.sum(),
-    )
+    residual, coef = np.hsplit(weighted / costs, [n_samples])
+    return residual, coef, forces[:, :n_samples], sizes.sum()
 
 
 def _round(

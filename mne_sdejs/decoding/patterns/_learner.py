@@ -59,7 +59,7 @@ class SpatialLearner:
     task: Task
 
     def __post_init__(self) -> None:
-        scale, fields = self.spatial["scale"], self.spatial.dtype.names or ()
+        scale, self._fields = self.spatial["scale"], self.spatial.dtype.names or ()
         self._flat_by_class = goes_with_target(scale == 0, self.task.targets)
         used = (np.mean(scale > 0, axis=0) >= LEAST_PRESENT) & ~self._flat_by_class
         # Each channel counts in its own typical size, so sensor types can be mixed.
@@ -68,7 +68,7 @@ class SpatialLearner:
         self._bands = covariance_bands(self.bank.settings, self.bank.n_times)
         self._narrow: list[Tangent] = []
         self._broad: list[Tangent] = []
-        if "covariances" in fields and used.sum() > 1:
+        if "covariances" in self._fields and used.sum() > 1:
             numbers = np.arange(len(self._bands))
             self._narrow = [
                 Tangent.learn(self.spatial, i, gains) for i in numbers[:, None]
@@ -77,7 +77,7 @@ class SpatialLearner:
             if inside.sum() > 1:
                 self._broad = [Tangent.learn(self.spatial, numbers[inside], gains)]
         self._waves: list[Waveform] = []
-        if "waves" in fields and used.any():
+        if "waves" in self._fields and used.any():
             self._waves = Waveform.learn(self.spatial, gains)
         views: list[View] = [*self._narrow, *self._broad]
         self._entries = {view: view(self.spatial) for view in views}
@@ -94,10 +94,7 @@ class SpatialLearner:
             columns = SpatialColumns({view: weights}, np.zeros(len(used)))
             yield self._candidates(rows, self._entries[view] @ weights, columns)
         # These mix all channels, and so would show which are flat.
-        if (
-            "tones" in (self.spatial.dtype.names or ())
-            and not self._flat_by_class.any()
-        ):
+        if "tones" in self._fields and not self._flat_by_class.any():
             yield self._tones()
 
     def patterns(self) -> Iterator[Candidates]:

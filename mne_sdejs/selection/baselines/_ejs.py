@@ -1,13 +1,13 @@
 """The single-layer baseline."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..._utils import Array, check_number
 from ...solver import Problem, matmul
-from .._base import DEFAULT_COUNT, RankingSelector
+from .._base import RankingSelector
 from .._layer import solve_layer
 from .._sdejs import SDEJSSelector
 from .._target import Target
@@ -16,24 +16,20 @@ from .._target import Target
 _TUNING_TOL = 1e-2
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class EJSSelector(RankingSelector):
     """Rank features with one exact jointly sparse regression (Nie et al., 2010).
 
     Parameters
     ----------
-    n_features_to_select : int
-        How many to keep.
+    n_features_to_select, class_weight, target
+        As for `SDEJSSelector`.
     theta : "auto" | float | list of float
         The price of a feature. "auto" is a fifth of the value at which nothing
         would be kept. From a list, five-fold cross-validation takes the value
         whose regression predicts best.
-    class_weight : "balanced" | None
-        Whether each class weighs the same, or each sample.
     tol : float
         The relative duality gap to solve to.
-    target : "auto" | "classes" | "continuous"
-        As for `SDEJSSelector`.
 
     Attributes
     ----------
@@ -43,8 +39,6 @@ class EJSSelector(RankingSelector):
         The value that was used.
     """
 
-    n_features_to_select: int = DEFAULT_COUNT
-    _: KW_ONLY
     theta: float | str | Sequence[float] = "auto"
     class_weight: str | None = "balanced"
     tol: float = 1e-4

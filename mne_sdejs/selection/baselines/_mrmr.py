@@ -1,14 +1,14 @@
 """The minimum-redundancy, maximum-relevance baseline."""
 
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import xlogy
 
 from ..._utils import Array, blocks, jit
 from ...solver import matmul
-from .._base import DEFAULT_COUNT, RankingSelector
+from .._base import RankingSelector
 from .._narrowing import best_first
 from .._target import Target
 
@@ -18,7 +18,7 @@ _LEAST_GREEDY_STEPS = 100
 Criterion = tuple[Array, Callable[[int], Array]]
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class MRMRSelector(RankingSelector):
     """Pick features that are relevant and not redundant (Peng et al., 2005).
 
@@ -27,14 +27,12 @@ class MRMRSelector(RankingSelector):
 
     Parameters
     ----------
-    n_features_to_select : int
-        How many to keep.
+    n_features_to_select, target
+        As for `SDEJSSelector`.
     criterion : "mutual_information" | "f_test"
         Mutual information with the target, less its mean with the picked features,
         on about ``n_samples ** (1 / 3)`` equally filled bins. Or the F statistic
         over the mean absolute correlation with the picked features.
-    target : "auto" | "classes" | "continuous"
-        As for `SDEJSSelector`.
 
     Attributes
     ----------
@@ -42,8 +40,6 @@ class MRMRSelector(RankingSelector):
         As for `SDEJSSelector`. The scores are the criterion at each pick.
     """
 
-    n_features_to_select: int = DEFAULT_COUNT
-    _: KW_ONLY
     criterion: str = "mutual_information"
     target: str = "auto"
 

@@ -1,19 +1,19 @@
 """The ReliefF baseline."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from numbers import Integral
 
 import numpy as np
 from sklearn.utils import check_scalar
 
 from ..._utils import Array
-from .._base import DEFAULT_COUNT, RankingSelector
+from .._base import RankingSelector
 from .._narrowing import best_first
 from .._neighbours import relief_scores
 from .._target import Target
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class ReliefFSelector(RankingSelector):
     """Rank features by how they separate near neighbours (Kononenko, 1994).
 
@@ -21,14 +21,10 @@ class ReliefFSelector(RankingSelector):
 
     Parameters
     ----------
-    n_features_to_select : int
-        How many to keep.
+    n_features_to_select, class_weight, target
+        As for `SDEJSSelector`, but a quantity is refused.
     n_neighbors : int
         The neighbours in each class, or all of a smaller class.
-    class_weight : "balanced" | None
-        Whether each class weighs the same, or each sample.
-    target : "auto" | "classes"
-        As for `SDEJSSelector`, but a quantity is refused.
 
     Attributes
     ----------
@@ -36,8 +32,6 @@ class ReliefFSelector(RankingSelector):
         As for `SDEJSSelector`. The scores are ReliefF's weights.
     """
 
-    n_features_to_select: int = DEFAULT_COUNT
-    _: KW_ONLY
     n_neighbors: int = 10
     class_weight: str | None = "balanced"
     target: str = "auto"

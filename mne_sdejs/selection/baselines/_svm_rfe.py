@@ -1,19 +1,19 @@
 """The SVM-RFE baseline."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 from sklearn.svm import SVC, SVR
 
 from ..._utils import Array, check_number, require_memory
-from .._base import DEFAULT_COUNT, RankingSelector
+from .._base import RankingSelector
 from .._narrowing import best_first, falling_widths, narrow_to_the_end
 from .._target import Target
 
 
-@dataclass(repr=False, eq=False)
+@dataclass(repr=False, eq=False, kw_only=True)
 class SVMRFESelector(RankingSelector):
     """Drop the features with the least weight in a linear SVM (Guyon et al., 2002).
 
@@ -22,17 +22,13 @@ class SVMRFESelector(RankingSelector):
 
     Parameters
     ----------
-    n_features_to_select : int
-        How many to keep.
+    n_features_to_select, class_weight, target
+        As for `SDEJSSelector`. A quantity takes support vector regression.
     C : float | list of float
         The SVM's cost. From a list, five-fold cross-validation on all features
         takes the smallest of the best values.
     step : float
         The share of the remaining features to drop in each round, and at least one.
-    class_weight : "balanced" | None
-        Whether each class weighs the same, or each sample.
-    target : "auto" | "classes" | "continuous"
-        As for `SDEJSSelector`. A quantity takes support vector regression.
 
     Attributes
     ----------
@@ -42,8 +38,6 @@ class SVMRFESelector(RankingSelector):
         The cost that was used.
     """
 
-    n_features_to_select: int = DEFAULT_COUNT
-    _: KW_ONLY
     C: float | Sequence[float] = (0.0001, 0.001, 0.01, 0.1, 1.0)
     step: float = 0.1
     class_weight: str | None = "balanced"
