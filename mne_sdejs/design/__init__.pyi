@@ -1,4 +1,3 @@
-from ._contrasts import Contrast as Contrast
 from ._contrasts import plan_contrasts as plan_contrasts
 from ._correlated import group_correlated_epochs as group_correlated_epochs
 from ._design import Design as Design
@@ -8,6 +7,10 @@ from ._epochs import describe_epochs as describe_epochs
 from ._epochs import epoch_rows as epoch_rows
 from ._epochs import find_copies as find_copies
 from ._likeness import coarse_spectra as coarse_spectra
+from ._linear import Cells as Cells
+from ._linear import Contrast as Contrast
+from ._linear import Overall as Overall
+from ._linear import basis as basis
 from ._links import crossed as crossed
 from ._links import is_nested as is_nested
 from ._permutations import Rearrangements as Rearrangements
@@ -22,6 +25,9 @@ from ._splits import tuning_splits as tuning_splits
 from ._subjects import name_subjects as name_subjects
 from ._subjects import number_people as number_people
 from ._subjects import subject_names as subject_names
+from ._terms import Factorial as Factorial
+from ._terms import is_factor as is_factor
+from ._terms import within_columns as within_columns
 from ._units import FEWEST_PAIRED as FEWEST_PAIRED
 from ._units import TIME_UNITS as TIME_UNITS
 from ._units import plural as plural

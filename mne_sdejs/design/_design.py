@@ -47,6 +47,9 @@ class Design(Roles):
         The roles of the columns, as for `run_study`.
     spectra : ndarray | None
         Each epoch's log power in a few bands. They show which epochs are alike.
+    crossed_with : list of str
+        The columns after the first in a target such as ``"diagnosis*eyes"``. The first
+        stays in ``target``, and gives ``y``.
 
     Examples
     --------
@@ -146,6 +149,7 @@ class Design(Roles):
         way_out = "" if self.unit == "subject" else " Set groups to change that."
         return [
             self._describe_target(),
+            *map(self._describe_crossed, self.crossed_with),
             f"Independent units: {units}{way_out}",
             *map(self._describe_covariate, self.covariates),
         ]
@@ -196,7 +200,8 @@ class Design(Roles):
             # The units' name goes with them, since it decides how they are split.
             groups = self._units._replace(codes=self.units[rows])
         if settled:
-            coded = self._are_categories
+            coded = {n: not self.is_quantity(n) for n in self.crossed_with}
+            coded |= self._are_categories
             roles["categorical"] = [*self.categorical, *filter(coded.get, coded)]
             roles["numeric"] = [*self.numeric, *filterfalse(coded.get, coded)]
         return replace(
@@ -211,7 +216,11 @@ class Design(Roles):
 
     @cached_property
     def _evidence(self) -> Evidence:
-        columns = self.metadata.drop(columns=find_columns(self.metadata, self.target))
+        return self._evidence_for(self.y, self.continuous)
+
+    def _evidence_for(self, y: Array, continuous: bool) -> Evidence:
+        named = [*find_columns(self.metadata, self.target), *self.crossed_with]
+        columns = self.metadata.drop(columns=named)
         # Our own column is no evidence, unless the user has changed it.
         if "group" in self.origins and np.array_equal(
             columns.get("group", ()), self.origins["group"]
@@ -220,8 +229,8 @@ class Design(Roles):
         return Evidence(
             columns,
             self.origins,
-            self.y,
-            self.continuous,
+            y,
+            continuous,
             self.covariates,
             self.spectra,
         )
@@ -231,7 +240,12 @@ class Design(Roles):
         if self.groups is None:
             return Units("epoch", np.arange(len(self)), "groups=None was passed")
         if isinstance(self.groups, str) and self.groups == "auto":
-            units = self._evidence.widest_units()
+            others = [
+                self._evidence_for(np.asarray(column), column.dtype != "category")
+                for _, column in self.variables.iloc[:, 1:].items()
+            ]
+            found = [each.widest_units() for each in (self._evidence, *others)]
+            units = min(found, key=lambda each: count(each.codes))
         elif isinstance(self.groups, str):
             column = self.metadata[self.groups]
             ids = identities(column)

@@ -22,7 +22,7 @@ _ALIKE = 0.25
 _DIMENSIONS = 4
 _FEWEST_RECORDINGS, _FEWEST_PEOPLE = 8, 4
 # A person's recordings differ up to this many times as much as the halves of one.
-_WIDEST_PERSON = 3.0
+_WIDEST_PERSON = 2.5
 
 
 def coarse_spectra(epochs: Array, sfreq: float) -> Array:
@@ -101,31 +101,30 @@ def link_recordings(rest: Array, sources: Array) -> Array:
     late = _means(rest[is_late], sources[is_late]) - means[sizes > 1]
     noise = 2 * np.median(np.linalg.norm(late @ whitening, axis=1)) + 1e-9
 
-    if not _are_clustered(points, noise):
+    def spacing(points: Array) -> float:
+        ordered = np.sort(euclidean_distances(points), axis=1).clip(noise / 2)
+        return np.log(ordered[:, 1] / ordered[:, len(points) // 3]).mean()
+
+    rng = np.random.default_rng(0)
+    null = [
+        spacing(rng.normal(size=(len(sizes),) * 2) @ points / len(sizes) ** 0.5)
+        for _ in range(30)
+    ]
+    if spacing(points) > np.mean(null) - max(3 * np.std(null), 0.1):
         return sources
     distances = euclidean_distances(points)
     tree = linkage(squareform(distances, checks=False), "average")
-    heights = noise * np.linspace(0.5, _WIDEST_PERSON, 26)
-    cuts = [fcluster(tree, height, "distance") for height in heights]
+    cuts = [
+        fcluster(tree, noise * h, "distance")
+        for h in np.linspace(0.5, _WIDEST_PERSON, 21)
+    ]
     cuts = [cut for cut in cuts if _FEWEST_PEOPLE <= count(cut) < len(cut)]
-    if not cuts:
-        return sources
-    scores = [silhouette_score(distances, cut, metric="precomputed") for cut in cuts]
-    # A person's recordings may form groups of their own, such as sessions.
-    return link_recordings(rest, crossed(cuts[np.argmax(scores)][sources]))
-
-
-def _are_clustered(points: Array, noise: float) -> bool:
-    def spacing(points: Array) -> Array:
-        """Compare the nearest neighbour's distance with the next, and a far one."""
-        logs = np.log(np.sort(euclidean_distances(points), axis=1).clip(noise / 2))
-        return np.mean(logs[:, [2, max(2, len(points) // 3)]] - logs[:, [1]], axis=0)
-
-    mixes = np.random.default_rng(0).normal(
-        0, len(points) ** -0.5, (30, *[len(points)] * 2)
+    best = max(
+        cuts,
+        key=lambda cut: silhouette_score(distances, cut, metric="precomputed"),
+        default=np.arange(len(sizes)),
     )
-    null = np.array([spacing(mix @ points) for mix in mixes])
-    return bool(any(spacing(points) > null.mean(0) + (3 * null.std(0)).clip(0.05)))
+    return best[sources]
 
 
 def _correlation(squares: float, df: int, values: Array) -> float:

@@ -24,15 +24,17 @@ class Rearrangements(NamedTuple):
     """How the units' ``values`` may move.
 
     A unit that is ``flipped`` may change sign. The others exchange their values with
-    those of the same number in ``blocks``.
+    those of the same number in ``blocks``. A ``two_sided`` test gains nothing from
+    flipping all signs at once.
     """
 
     values: Array
     flipped: Array
     blocks: Array
+    two_sided: bool = True
 
     def total(self) -> int:
-        """Return how many there are. Flipping all signs at once makes no new one."""
+        """Return how many there are."""
         orders = prod(_count_orders(self.values[rows]) for rows in self._exchanged())
         return orders * 2 ** len(self._free_signs())
 
@@ -62,7 +64,9 @@ class Rearrangements(NamedTuple):
         return [rows[part] for part in members(self.blocks[rows])]
 
     def _free_signs(self) -> Array:
-        return np.flatnonzero(self.flipped)[int(self.flipped.all()) :]
+        return np.flatnonzero(self.flipped)[
+            int(self.two_sided and self.flipped.all()) :
+        ]
 
     def _unmoved(self, n_draws: int) -> tuple[Array, Array]:
         orders = np.tile(np.arange(len(self.values)), (n_draws, 1))

@@ -21,7 +21,9 @@ from ._target import (
     is_quantity,
     share_explained,
 )
-from ._values import as_numbers, require_column
+from ._values import as_numbers, find_column, require_column
+
+_MOST_CROSSED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Roles:
     categorical: Sequence[str] = ()
     numeric: Sequence[str] = ()
     spectra: Array | None = field(default=None, repr=False)
+    crossed_with: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -48,8 +51,9 @@ class Roles:
         }
         default = EVENT_NAME if EVENT_NAME in self.metadata else "label"
         target = self.target if self.target is not None else default
-        target = target if target == default else self._heading(target)
-        coded = [n for n in found["categorical"] + found["numeric"] if n != target]
+        named = self._split(target, default)
+        target, found["crossed_with"] = named[0], named[1:]
+        coded = [n for n in found["categorical"] + found["numeric"] if n not in named]
         found["covariates"] = tuple(dict.fromkeys([*found["covariates"], *coded]))
         if isinstance(self.groups, str) and self.groups != "auto":
             found["groups"] = self._heading(self.groups)
@@ -79,6 +83,21 @@ class Roles:
         return np.unique([] if self.continuous else self.y[pd.notna(self.y)])
 
     @cached_property
+    def variables(self) -> pd.DataFrame:
+        """The target and the columns that cross it, as categoricals or as floats."""
+        columns = {self.target: (self.y, self.continuous)}
+        for name in self.crossed_with:
+            is_number = self.is_quantity(name)
+            read = as_quantity if is_number else as_classes
+            columns[name] = read(self.metadata[name]), is_number
+        return pd.DataFrame(
+            {
+                name: values if is_number else pd.Categorical(values)
+                for name, (values, is_number) in columns.items()
+            }
+        )
+
+    @cached_property
     def covariate_values(self) -> pd.DataFrame:
         """The covariates as numbers, with an indicator such as ``site=B`` a level."""
         nothing = pd.DataFrame(index=range(len(self)))
@@ -87,7 +106,11 @@ class Roles:
     @property
     def complete(self) -> Array:
         """Which epochs have their target and all covariates."""
-        return pd.notna(self.y) & self.covariate_values.notna().all(axis=1).to_numpy()
+        known = [
+            pd.notna(each.to_numpy())
+            for each in (self.variables, self.covariate_values)
+        ]
+        return np.hstack(known).all(axis=1)
 
     @cached_property
     def confounding(self) -> dict[str, float]:
@@ -130,9 +153,37 @@ class Roles:
         }
         if given.get("target", self.target) != self.target:
             given = {"kind": "auto", "versus": None} | given
+        if "target" in given:
+            given = {"crossed_with": ()} | given
         if "covariates" in given:
             given = {"categorical": (), "numeric": ()} | given
         return replace(self, **given) if given else self
+
+    def _split(self, target: Any, default: str) -> tuple[Any, ...]:
+        """Return the target's columns. One that is really named "a*b" is not split."""
+        names = [target, *as_list(self.crossed_with)]
+        if isinstance(target, str) and find_column(self.metadata, target) is None:
+            names[:1] = map(str.strip, target.split("*"))
+        if len(names) > _MOST_CROSSED:
+            raise ValueError(f"At most three columns can be crossed, got {names}.")
+        found = tuple(
+            name if names == [default] else self._heading(name) for name in names
+        )
+        if len(set(found)) < len(found):
+            raise ValueError(f"The target names a column twice: {names}.")
+        return found
+
+    def _describe_crossed(self, name: Any) -> str:
+        column, what = self.variables[name], "a quantity"
+        if column.dtype == "category":
+            levels = column.cat.categories.astype(str)
+            what = f"{len(levels)} classes ({name_some(levels, 8)})"
+        is_stated = name in self.categorical or name in self.numeric
+        numbers = as_numbers(self.metadata[name])
+        if not is_stated and numbers is not None and count(numbers) > 2:
+            other = "numeric" if column.dtype == "category" else "categorical"
+            what += f". List it as {other} to change that"
+        return f"Crossed with: {name!r}, as {what}."
 
     def _describe_target(self) -> str:
         what = f"{len(self.classes)} classes ({name_some(self.classes.astype(str), 8)})"

@@ -65,6 +65,6 @@ def test_trials_in_random_order_count_singly_and_blocks_as_one():
 
 def test_classes_that_never_alternate_are_one_event_each():
     contrasts = plan_contrasts(timed(np.repeat(list("ab" * 8 + "cb" * 8), 3)))
-    counts = {contrast.name: len(contrast.units) for contrast in contrasts}
+    counts = {contrast.name: len(contrast.regressor) for contrast in contrasts}
     assert counts["c vs a"] == 2
     assert counts["b vs a"] >= 16

@@ -1,0 +1,248 @@
+"""Test every contrast of a design, and correct over all of them together."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import false_discovery_control
+
+from .._utils import Array, as_list
+from ..design import Contrast, Design, Overall, plan_contrasts
+from ..table import FeatureTable
+from ._family import Family, check_names
+from ._maxima import Maxima, step_down
+from ._measures import AMPLITUDE, BAND_POWER, measures
+from ._observations import observe
+from ._overall import overall_test
+from ._test import Options, Outcome, run_test
+
+# The default resolves this many steps below the level.
+_DRAWS_BELOW_LEVEL, _FEWEST_DRAWS = 20, 2000
+_NUMBERS = ["effect", "effect_low", "effect_high", "t", "df", "p", "p_corrected"]
+_OVERALL = ["F", "df_term", "df_error", "p_term"]
+
+
+def effects_of(
+    table: FeatureTable,
+    alpha: float = 0.05,
+    correction: str = "fwer",
+    n_draws: int | None = None,
+    random_state: int = 0,
+    *,
+    only: Sequence[str] | None = None,
+    tail: int = 0,
+) -> pd.DataFrame:
+    """Do what `find_effects` does, but leave obstacles to the result's ``attrs``."""
+    if tail not in (-1, 0, 1):
+        raise ValueError(f"tail must be -1, 0 or 1, got {tail!r}.")
+    n_draws = n_draws or max(_FEWEST_DRAWS, round(_DRAWS_BELOW_LEVEL / alpha))
+    options = Options(alpha, correction, n_draws, int(tail))
+    rng, design = np.random.default_rng(random_state), table.design
+    contrasts, features = _planned(plan_contrasts(design), only)
+    if not contrasts:
+        raise ValueError(f"The target {design.target!r} needs two classes or more.")
+    with np.errstate(divide="ignore", invalid="ignore"):
+        parts = _run(table, contrasts, features, options, rng)
+    frames, outcomes = [part[0] for part in parts], [part[1] for part in parts]
+    p_family, critical = _family_wise(contrasts, outcomes, options, rng)
+    effects = pd.concat(frames, ignore_index=True)
+    tested = effects["p"].notna().to_numpy()
+    corrected = np.full(len(effects), np.nan)
+    corrected[tested] = np.maximum(p_family, effects["p"][tested])
+    if correction == "fdr" and tested.any():
+        checked = np.concatenate([each.p_checked for each in outcomes if each])
+        rates = false_discovery_control(checked[np.isfinite(checked)])
+        # Far tails of t are not to be trusted, so the permutations must find something.
+        corrected[tested] = np.maximum(rates, corrected[tested].min())
+    effects["p_corrected"] = np.maximum(corrected, effects["p_corrected"].fillna(0))
+    effects["significant"] = effects["p_corrected"] <= alpha
+    pairs = list(zip(contrasts, outcomes, strict=True))
+    tests = {pair[0].name: _describe(*pair) for pair in pairs}
+    for (_, outcome, tiers), test, own in zip(
+        parts, tests.values(), critical, strict=True
+    ):
+        test["sensitivity"] = {
+            name: (
+                float(own[tier]) if outcome.least_p <= alpha else np.inf,
+                *outcome.precision[tier],
+            )
+            for name, tier in tiers.items()
+            if outcome is not None
+        }
+    obstacles = [_obstacle(*pair, alpha, design) for pair in pairs]
+    effects.attrs = {
+        "alpha": alpha,
+        "correction": correction,
+        "tail": options.tail,
+        "planned": only is not None,
+        "crossed": bool(design.crossed_with),
+        "covariates": [str(name) for name in design.covariates],
+        "tests": tests,
+        "obstacles": [text for text in obstacles if text],
+    }
+    return effects
+
+
+def _planned(
+    contrasts: list[Contrast], only: Sequence[str] | None
+) -> tuple[list[Contrast], list[str] | None]:
+    """Split ``only`` into the terms and the features that it names."""
+    if only is None:
+        return contrasts, None
+    if not (entries := [str(entry) for entry in as_list(only)]):
+        raise ValueError("only is empty. Name a feature, or pass None to test all.")
+    terms = {frozenset(each.term.split(":")) for each in contrasts}
+    features = [each for each in entries if frozenset(each.split(":")) not in terms]
+    asked = terms & {frozenset(entry.split(":")) for entry in entries} or terms
+    kept = [each for each in contrasts if frozenset(each.term.split(":")) in asked]
+    return kept, features or None
+
+
+def _run(
+    table: FeatureTable,
+    contrasts: list[Contrast],
+    features: list[str] | None,
+    options: Options,
+    rng: np.random.Generator,
+) -> list[tuple[pd.DataFrame, Outcome | None, dict[str, int]]]:
+    """Return each contrast's rows, its outcome, and its leading tiers by name.
+
+    So far, ``p_corrected`` is only a floor: that of the tests which must pass first.
+    """
+    parts, cells, unmatched = [], None, set(features or ())
+    overall: dict[Overall, pd.DataFrame] = {}
+    for contrast in contrasts:
+        if contrast.cells is not cells:
+            cells = contrast.cells
+            family = Family.of(table, cells, features)
+            noise = family.extend(family.noise[None], with_differences=False)[0]
+            local = centres = np.empty(0, int)
+            if features is None and family.pools is not None:
+                local, centres = family.pools.centres(len(family.picks))
+            unmatched = family.lacks(unmatched)
+        outcome, numbers = None, np.full((len(_NUMBERS), len(family.columns)), np.nan)
+        if len(contrast.regressor) > 1 and len(family.columns):
+            values = observe(family.means, contrast, family.extend)
+            is_mixed = contrast.paired.any() and not contrast.paired.all()
+            known = noise * (not is_mixed and contrast.along is None)
+            outcome = run_test(values, known, contrast, family.tiers, options, rng)
+        if outcome is not None:
+            numbers[:-1] = *outcome.effects, outcome.t, outcome.df, outcome.p
+            # A pool that names an electrode needs the same effect at that electrode.
+            agrees = outcome.t[local] * outcome.t[centres] > 0
+            numbers[-1, local] = np.where(agrees, outcome.p[centres], 1)
+        columns = dict(zip(_NUMBERS, numbers, strict=True))
+        if (whole := contrast.overall) is not None:
+            if whole not in overall:
+                own = family
+                if whole.cells is not cells:
+                    own = Family.of(table, whole.cells, features)
+                found = overall_test(own.means, whole, own.extend)
+                overall[whole] = pd.DataFrame(found.T, own.columns["name"])
+            found = overall[whole].reindex(family.columns["name"]).to_numpy().T
+            columns |= dict(zip(_OVERALL, found, strict=True))
+            if whole.has_all_units and not options.tail:
+                columns["p_corrected"] = np.fmax(numbers[-1], columns["p_term"])
+        frame = family.columns.assign(
+            term=contrast.term, contrast=contrast.name, **columns
+        )
+        parts.append((frame, outcome, _leading_tiers(outcome, family.columns)))
+    check_names(unmatched, table.columns["name"])
+    return parts
+
+
+def _leading_tiers(outcome: Outcome | None, columns: pd.DataFrame) -> dict[str, int]:
+    """Find the tiers for which a study's sensitivity is stated."""
+    if outcome is None:
+        return {}
+    tiers = outcome.tiers
+    held = measures(columns.iloc[[tier.columns[0] for tier in tiers]])
+    found = {
+        name: index
+        for name in (BAND_POWER, AMPLITUDE)
+        for index, own in enumerate(held)
+        if name == own and tiers[index].share >= tiers[0].share and len(tiers) > 1
+    }
+    return found or {"feature": 0}
+
+
+def _family_wise(
+    contrasts: list[Contrast],
+    outcomes: list[Outcome | None],
+    options: Options,
+    rng: np.random.Generator,
+) -> tuple[Array, list[Array]]:
+    """Return the p of each tested row, and each contrast's critical t by tier.
+
+    A term has a part of the error rate for each of its columns, which its contrasts
+    share. Each contrast is drawn on its own, which is conservative (Šidák, 1967).
+    """
+    tested = [pair for pair in zip(contrasts, outcomes, strict=True) if pair[1]]
+    if not tested:
+        return np.empty(0), [np.empty(0)] * len(outcomes)
+    counts = Counter(contrast.term for contrast, _ in tested)
+    widths = [tier.drawn.shape[1] for each in outcomes if each for tier in each.tiers]
+    n_draws = max(widths) if len(tested) == 1 else options.n_draws
+    tiers: list[Maxima] = []
+    for contrast, outcome in tested:
+        assert outcome is not None
+        # If a test has fewer relabellings than the others, they are repeated.
+        order = np.r_[0, 1 + rng.permutation(n_draws - 1)]
+        parts = 1 + contrast.term.count(":")
+        tiers += [
+            tier._replace(
+                drawn=tier.drawn.take(order % tier.drawn.shape[1], axis=1),
+                share=tier.share * parts / counts[contrast.term],
+            )
+            for tier in outcome.tiers
+        ]
+    p_values, critical = map(iter, step_down(tiers, options.alpha))
+    rows, thresholds = [], []
+    for outcome in outcomes:
+        own = outcome.tiers if outcome else []
+        thresholds.append(np.array([next(critical) for _ in own]))
+        if outcome is not None:
+            columns = np.concatenate([tier.columns for tier in own])
+            p = np.concatenate([next(p_values) for _ in own])
+            rows.append(p[np.argsort(columns)].clip(outcome.least_p))
+    return np.concatenate(rows), thresholds
+
+
+def _describe(contrast: Contrast, outcome: Outcome | None) -> dict[str, Any]:
+    return {
+        "term": contrast.term,
+        "higher": contrast.higher,
+        "lower": contrast.lower,
+        "symbol": contrast.symbol,
+        "unit": contrast.unit,
+        "counted": contrast.counted(),
+        "n_units": len(contrast.regressor),
+        "n_paired": int(contrast.paired.sum()),
+        "by_correlation": contrast.along is not None,
+        "in_sequence": contrast.cells.conditions is None,
+        "n_permutations": 0 if outcome is None else outcome.n_draws,
+        "exact": outcome is not None and outcome.exact,
+        "nulls": [] if outcome is None else outcome.nulls,
+    }
+
+
+def _obstacle(
+    contrast: Contrast, outcome: Outcome | None, alpha: float, design: Design
+) -> str | None:
+    units = contrast.counted()
+    if outcome is None:
+        cause = f"too few independent units vary ({units})"
+        if rivals := ", ".join(map(str, design.covariates)):
+            cause = f"it cannot be told apart from {rivals}, or {cause}"
+        if design.crossed_with:
+            cause += ", or a combination of the classes has fewer than two"
+        return f"The effect of {contrast.name} cannot be tested: {cause}."
+    if outcome.least_p <= alpha:
+        return None
+    cause = units if outcome.exact else f"{outcome.n_draws} permutations"
+    return (
+        f"{cause} are too few to test {contrast.name}: no corrected p can fall below "
+        f"{outcome.least_p:.2g}, so no feature can be significant at {alpha:g}."
+    )

@@ -1,0 +1,107 @@
+"""The features that are tested together, with their means in each cell."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from .._utils import Array
+from ..design import Cells
+from ..table import FeatureTable
+from ._cells import summarise
+from ._maxima import Tiers
+from ._measures import tiers_of
+from ._pools import Pools, with_pools
+
+
+@dataclass(frozen=True)
+class Family:
+    """``columns`` describes the features, and ``extend`` gives them from ``means``.
+
+    ``means`` (n_cells, n_measured) has only the columns that are needed. ``picks`` are
+    those that are tested as they are, and ``pool_picks`` are the tested pools, whose
+    sources lie at ``pooled``.
+    """
+
+    columns: pd.DataFrame
+    tiers: Tiers
+    means: Array
+    noise: Array
+    picks: Array
+    pools: Pools | None
+    pooled: Array
+    pool_picks: Array
+
+    @classmethod
+    def of(
+        cls, table: FeatureTable, cells: Cells, only: Sequence[str] | None = None
+    ) -> Self:
+        """Summarise all features, or ``only`` some, which then form one tier."""
+        measured, pools = table.columns, Pools.of(table)
+        further = np.empty((len(cells.rows), 0))
+        picks = _matches(measured, only)
+        pooled, pool_picks = np.empty((0, 0), int), np.empty(0, int)
+        if pools is not None and len(pool_picks := _matches(pools.columns, only)):
+            pooled = pools.sources
+        else:
+            pools = None
+        needed, n_own = np.union1d(picks, pooled), table.X.shape[1]
+        means, noise = summarise(table, cells, needed[needed < n_own])
+        if len(extra := needed[needed >= n_own] - n_own):
+            means = np.hstack([means, further[:, extra]])
+            noise = np.r_[noise, np.zeros(len(extra))]
+        columns = measured if only is None else measured.iloc[picks]
+        tiers = tiers_of(columns) if only is None else None
+        if pools is not None:
+            columns = pd.concat([columns, pools.columns.iloc[pool_picks]])
+        if tiers is None:
+            tiers = Tiers(np.zeros(len(columns), int), np.ones(1))
+        elif pools is not None:
+            tiers = with_pools(tiers, pools.columns["statistic"])
+        picks, pooled = (np.searchsorted(needed, each) for each in (picks, pooled))
+        columns = columns.reset_index(drop=True)
+        return cls(columns, tiers, means, noise, picks, pools, pooled, pool_picks)
+
+    def extend(self, values: Array, with_differences: bool = True) -> Array:
+        """Turn rows like those of ``means`` into rows with a value for each column."""
+        whole = len(self.picks) == values.shape[1]
+        plain = values if whole else values[:, self.picks]
+        if self.pools is None:
+            return plain
+        pooled = self.pools(values[:, self.pooled], with_differences)
+        return np.hstack([plain, pooled[:, self.pool_picks]])
+
+    def lacks(self, entries: set[str]) -> set[str]:
+        """Return the entries of ``only`` that name none of the features."""
+        return entries.difference(*_aliases(self.columns)) if entries else entries
+
+
+def check_names(unmatched: set[str], names: pd.Series) -> None:
+    """Refuse the entries of ``only`` that name no feature."""
+    if unmatched:
+        entry = min(unmatched)
+        close = get_close_matches(entry, names.tolist(), cutoff=0.5)
+        hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
+        raise ValueError(
+            f"only={entry!r} is no feature and no term.{hint} Give a name from "
+            "effects['name'], a statistic, or a channel and a statistic."
+        )
+
+
+def _matches(columns: pd.DataFrame, only: Sequence[str] | None) -> Array:
+    if only is None:
+        return np.arange(len(columns))
+    return np.flatnonzero(
+        np.any([each.isin(only) for each in _aliases(columns)], axis=0)
+    )
+
+
+def _aliases(columns: pd.DataFrame) -> list[pd.Series]:
+    """Return each feature's name, its statistic, and its channel and statistic."""
+    if "statistic" not in columns:
+        return [columns["name"].astype(str)]
+    statistics = columns["statistic"]
+    return [columns["name"], statistics, columns["channel"] + " " + statistics]

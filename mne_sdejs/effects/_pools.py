@@ -1,0 +1,231 @@
+"""Means over neighbouring frequencies, times and electrodes, as further features.
+
+A weak, broad effect stands out in such a mean. Most of the noise in power is shared by
+all electrodes, so a local effect stands out once their mean is subtracted. Each mean
+is a hypothesis of its own. Unlike a cluster, it says where the effect is.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import cdist
+
+from .._utils import Array
+from ..features import Description
+from ..table import FeatureTable
+from ._cells import nan_mean
+from ._maxima import Tiers
+from ._measures import AMPLITUDE, BAND_POWER, RELATIVE_POWER, SPECTRUM, measures
+
+# The endings of the statistics' names.
+ALONE, AROUND, OVERALL, VS_OVERALL = "_pooled", "_around", "_overall", "_vs_overall"
+POOLED, ALL_CHANNELS = "pooled", "all"
+BROADBAND, RELATIVE_DENSITY = "broadband_log_density", "relative_log_density"
+# Each is a tier, with this share of the error rate. The first ending that fits counts.
+_SHARES = {BROADBAND + OVERALL: 3, VS_OVERALL: 2, OVERALL: 4, AROUND: 1, ALONE: 1}
+_FEWEST_CHANNELS = 6
+_HIGHEST_HERTZ = 45.0
+_LONGEST_RESPONSE = 1.6
+
+
+class Profile(NamedTuple):
+    """A weighted sum of each channel's columns, and the pools that it is used in."""
+
+    weights: Array
+    description: Description
+    endings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pools:
+    """``sources`` (n_channels, n_sources) are the columns of the table that are pooled.
+
+    ``weights`` (n_sources, n_profiles) pools them in each channel. ``layers`` has, by
+    ending, the profiles that it takes and their weights over the channels. ``columns``
+    describes the result.
+    """
+
+    sources: Array
+    weights: Array
+    layers: dict[str, tuple[Array, Array]]
+    columns: pd.DataFrame
+
+    @classmethod
+    def of(cls, table: FeatureTable) -> Self | None:
+        """Return the pools of a table, if it has features that can be pooled."""
+        if table.extractor is None:
+            return None
+        columns, names = table.columns, np.array(table.extractor.ch_names_, object)
+        first = columns[(columns["channel"] == names[0]) & (columns["partner"] == "")]
+        profiles, mixes = list(_profiles(first)), _mixes(table.extractor)
+        layers = {}
+        for ending, mix in mixes.items():
+            taken = [i for i, each in enumerate(profiles) if ending in each.endings]
+            if taken:
+                layers[ending] = np.array(taken), mix
+        if not layers:
+            return None
+        weights = np.array([each.weights for each in profiles]).T
+        used = np.flatnonzero(weights.any(axis=1))
+        sources = len(first) * np.arange(len(names))[:, None] + used
+        described = _describe(profiles, layers, table.extractor)
+        return cls(sources, weights[used], layers, described)
+
+    def __call__(self, values: Array, with_differences: bool = True) -> Array:
+        """Pool values of shape (n_rows, n_channels, n_sources)."""
+        weights = self.weights if with_differences else np.abs(self.weights)
+        grid, parts = values @ weights, []
+        # An electrode that some people lack must not shift their mean.
+        typical = nan_mean(grid.reshape(len(grid), -1)).reshape(grid.shape[1:])
+        for ending, (taken, mix) in self.layers.items():
+            own, centre = grid[..., taken], typical[:, taken]
+            pooled = own
+            if ending != ALONE:
+                pooled = _mean(mix, own - centre) + _mean(mix, centre)
+            if ending == VS_OVERALL:
+                pooled = own - pooled if with_differences else own
+            parts.append(pooled.reshape(len(grid), -1))
+        return np.hstack(parts)
+
+    def centres(self, n_before: int) -> tuple[Array, Array]:
+        """Return the pools that name an electrode, and the same mean at it alone.
+
+        Both are places in a row that has ``n_before`` features, and then the pools.
+        """
+        alone = self.sources[:, self.weights.argmax(axis=0)]
+        local, centres = [np.empty(0, int)], [np.empty(0, int)]
+        for ending, (taken, _) in self.layers.items():
+            n_sites = 1 if ending == OVERALL else len(self.sources)
+            places = n_before + np.arange(n_sites * len(taken))
+            n_before += len(places)
+            if ending == ALONE:
+                alone[:, taken] = places.reshape(n_sites, -1)
+            elif ending != OVERALL:
+                local.append(places)
+                centres.append(alone[:, taken].ravel())
+        return np.concatenate(local), np.concatenate(centres)
+
+
+def plain_statistic(statistic: str) -> str:
+    """Return the statistic that a pooled one is a mean of."""
+    return re.sub(f"({ALONE}|{AROUND}|{VS_OVERALL}|{OVERALL})$", "", statistic)
+
+
+def with_pools(tiers: Tiers, statistics: pd.Series) -> Tiers:
+    """Add the tiers of pooled statistics to those of the features before them."""
+    codes, names = pd.factorize(statistics)
+    numbers = np.argmax([names.str.endswith(ending) for ending in _SHARES], axis=0)
+    return Tiers(
+        np.r_[tiers.numbers, len(tiers.shares) + numbers[codes]],
+        np.r_[tiers.shares, list(_SHARES.values())],
+    )
+
+
+def _mean(mix: Array, values: Array) -> Array:
+    defined = np.isfinite(values)
+    if defined.all():
+        return mix @ values
+    return mix @ np.where(defined, values, 0) / (mix @ defined)
+
+
+def _mixes(extractor: Any) -> dict[str, Array]:
+    """Return each kind of pool's weights over the channels."""
+    names, info = extractor.ch_names_, extractor.info_
+    mixes = {ALONE: np.eye(len(names))}
+    if len(names) < _FEWEST_CHANNELS or len(set(info.get_channel_types(names))) > 1:
+        return mixes
+    mixes[OVERALL] = mixes[VS_OVERALL] = np.full((1, len(names)), 1 / len(names))
+    places = np.array([info["chs"][info.ch_names.index(n)]["loc"][:3] for n in names])
+    located = np.flatnonzero(np.abs(places).sum(axis=1) > 0)
+    if len(located) >= _FEWEST_CHANNELS:
+        # About a sixth of the head, at any density.
+        size = max(4, len(located) // 6)
+        distances = cdist(places[located], places[located])
+        distances[np.diag_indices(len(located))] = -1
+        nearest = located[np.argsort(distances, axis=1, kind="stable")[:, :size]]
+        mixes[AROUND] = np.eye(len(names))
+        mixes[AROUND][located] = 0
+        mixes[AROUND][located[:, None], nearest] = 1 / size
+    return mixes
+
+
+def _profiles(columns: pd.DataFrame) -> Iterator[Profile]:
+    """Yield what is pooled of one channel's columns."""
+    measured = measures(columns)
+    low, high, start, stop = columns[["fmin", "fmax", "tmin", "tmax"]].to_numpy().T
+    features, statistics = columns[["feature", "statistic"]].to_numpy().T
+
+    def profile(own: Array, *endings: str, statistic: str = "") -> Profile:
+        names = "", POOLED, features[own[0]], statistic or statistics[own[0]]
+        band = low[own].min(), high[own].max()
+        times = start[own].min(), stop[own].max()
+        weights = np.bincount(own, minlength=len(columns)) / len(own)
+        return Profile(weights, Description(*names, *band, "", *times), endings)
+
+    for band in np.flatnonzero(measured == BAND_POWER):
+        yield profile(band[None], AROUND, OVERALL, VS_OVERALL)
+    for band in np.flatnonzero(measured == RELATIVE_POWER):
+        yield profile(band[None], OVERALL)
+    bins = np.flatnonzero(measured == SPECTRUM)
+    hertz, everywhere = (
+        (low[bins] + high[bins]) / 2,
+        (ALONE, AROUND, OVERALL, VS_OVERALL),
+    )
+    if len(broad := bins[hertz < _HIGHEST_HERTZ]) > 1:
+        yield (whole := profile(broad, *everywhere, statistic=BROADBAND))
+        for run in _frequency_runs(hertz):
+            if not np.array_equal(own := bins[list(run)], broad):
+                yield profile(own, *everywhere)
+                share = profile(own, OVERALL, statistic=RELATIVE_DENSITY)
+                yield share._replace(weights=share.weights - whole.weights)
+    windows = np.flatnonzero(measured == AMPLITUDE)
+    if not len(windows) or is_ongoing(start[windows], stop[windows]):
+        return
+    lengths = (stop - start)[windows].round(6)
+    for window in windows[lengths > lengths.min()]:
+        yield profile(window[None], AROUND, OVERALL)
+    longest = windows[lengths == lengths.max()]
+    # Windows overlap by half, so each adjoins the next but one.
+    for pair in zip(longest, longest[2:], strict=False):
+        yield profile(np.array(pair), ALONE, AROUND, OVERALL)
+
+
+def is_ongoing(starts: Array, stops: Array) -> bool:
+    """Tell whether windows span a long epoch with no baseline, and so no response."""
+    return bool(starts.min() >= 0 and stops.max() - starts.min() > _LONGEST_RESPONSE)
+
+
+def _frequency_runs(hertz: Array) -> list[tuple[int, ...]]:
+    """List the bins of half-overlapping ranges of an octave, and of half of one."""
+    ranges = [(low, 2 * low) for low in 2 ** np.arange(0, 5.5, 0.5)]
+    ranges += [(low, 2**0.5 * low) for low in 2 ** np.arange(3, 5.1, 0.25)]
+    runs = (np.flatnonzero((hertz >= low) & (hertz < high)) for low, high in ranges)
+    return list(dict.fromkeys(tuple(run) for run in runs if len(run) > 1))
+
+
+def _describe(
+    profiles: list[Profile], layers: dict[str, tuple[Array, Array]], extractor: Any
+) -> pd.DataFrame:
+    """Describe the pools, layer by layer and then channel by channel."""
+    names, passband = np.array(extractor.ch_names_), extractor.bank_.settings.passband
+    kinds, sites, pairs = [], [], []
+    for ending, (taken, mix) in layers.items():
+        channels = [ALL_CHANNELS] if ending == OVERALL else names
+        members = (
+            names if ending == VS_OVERALL else [" ".join(names[row > 0]) for row in mix]
+        )
+        grid = np.indices((len(channels), len(taken))).reshape(2, -1)
+        pairs.append(grid + np.array([[len(sites)], [len(kinds)]]))
+        sites += zip(channels, members, strict=True)
+        own = [profiles[index].description for index in taken]
+        kinds += [each._replace(statistic=each.statistic + ending) for each in own]
+    site, kind = np.hstack(pairs)
+    frame = pd.DataFrame(kinds).assign(name=[each.label(passband) for each in kinds])
+    where = pd.DataFrame(sites, columns=["channel", "electrodes"]).take(site)
+    frame = frame.take(kind).reset_index(drop=True)
+    frame[["channel", "electrodes"]] = where.reset_index(drop=True)
+    return frame.assign(name=frame["channel"] + " " + frame["name"])
