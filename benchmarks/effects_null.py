@@ -1,7 +1,7 @@
 """How often `find_effects` reports a feature of real EEG that has no effect.
 
-Each design draws labels that are unrelated to the signal. To keep the draws cheap, the
-default bank is taken at three or four electrodes, with 200 permutations.
+Each design draws labels that are unrelated to the signal. To keep the draws cheap, a
+third of the default bank is taken at four or six electrodes, with 200 permutations.
 """
 
 import argparse
@@ -13,21 +13,26 @@ import numpy as np
 import pandas as pd
 from data import eegmat_epochs, folder
 from joblib import Parallel, delayed
-from scipy.stats import binomtest
+from scipy import stats
 from timing import row
 
-from mne_sdejs import Design, find_effects
+from mne_sdejs import Design, FeatureExtractor, FeatureTable, find_effects
 from mne_sdejs.cohort import as_table
 
-CHANNELS = ["Fp1", "C3", "O1"]
+CHANNELS = ["Fp1", "F4", "C3", "T4", "Pz", "O1"]
 PLANTED = "C3"
+# Those that papers print, and some with skewed, discrete or heavy-tailed values.
+FEATURES = """band_power log_spectrum spectral_edge spectral_peak stft_variability
+autoregressive envelope_coupling amplitude hjorth increments shape quantiles katz
+line_length permutation_entropy"""
+EXTRACTOR = FeatureExtractor(features=FEATURES.split())
 
 
 @cache
 def people():
     """Return a table, and its values by subject, condition and 6 s window."""
-    epochs = eegmat_epochs(6).pick(CHANNELS)
-    table = as_table(epochs)
+    epochs = eegmat_epochs(6).pick(CHANNELS).set_montage("standard_1020")
+    table = as_table(epochs, extractor=EXTRACTOR)
     order = np.lexsort((epochs.events[:, 2], epochs.metadata["group"]))
     return table, table.X[order].reshape(36, 2, 10, -1)
 
@@ -39,7 +44,7 @@ def recording():
     signals = np.array([file.read_text().split() for file in files], float)
     raw = mne.io.RawArray(1e-6 * signals, mne.create_info(len(files), 100, "eeg"))
     epochs = mne.make_fixed_length_epochs(raw, 2, preload=True)
-    return as_table(epochs, np.arange(len(epochs)) % 2)
+    return as_table(epochs, np.arange(len(epochs)) % 2, extractor=EXTRACTOR)
 
 
 def cohort(values, labels, keep=None, **covariates):
@@ -52,7 +57,7 @@ def cohort(values, labels, keep=None, **covariates):
     keep = np.broadcast_to(True if keep is None else keep, shape).ravel()
     design = Design(rows[keep].reset_index(drop=True), covariates=list(covariates))
     X = values.reshape(len(rows), -1)[keep]
-    return replace(people()[0], X=X, design=design, undefined=None)
+    return FeatureTable(X, design, people()[0].extractor)
 
 
 def resting(rng, n_subjects, n_windows=10):
@@ -71,12 +76,12 @@ def swapped(rng):
     return cohort(people()[1][:, :, :5].reshape(36, 10, -1), labels)
 
 
-def between(rng, sizes=(18, 18), spread=1):
-    """Put the first group ``spread`` times as far from the common mean."""
+def between(rng, sizes=(18, 18), spread=1, share=1):
+    """Spread the first group more widely about the mean, in a share of the features."""
     labels = np.repeat(np.arange(len(sizes)), sizes)[:, None]
     values = resting(rng, 36, 4).mean(axis=1, keepdims=True)
     values -= people()[1][:, 0].mean(axis=(0, 1))
-    values[: sizes[0]] *= spread
+    values[: sizes[0]] *= np.where(rng.random(values.shape[2]) < share, spread, 1)
     return cohort(values, labels)
 
 
@@ -149,6 +154,9 @@ DESIGNS = {
     "Between 8 with twice the spread and 28": partial(between, sizes=(8, 28), spread=2),
     "Between 28 with twice the spread and 8": partial(between, sizes=(28, 8), spread=2),
     "Between 18 with three times the spread and 18": partial(between, spread=3),
+    "Between 8 with five times the spread in a third of the features and 28": partial(
+        between, sizes=(8, 28), spread=5, share=1 / 3
+    ),
     "Between three groups": partial(between, sizes=(12, 12, 12)),
     "Between, with covariates": partial(with_covariate, paired=False),
     "Between, a quantity": partial(quantity, n_values=1),
@@ -162,36 +170,52 @@ DESIGNS = {
 }
 
 
-def count_errors(name, n_draws):
-    mne.set_log_level("ERROR")
-    rng, errors = np.random.default_rng(list(name.encode())), 0
+def false_finding(name, rng, seed):
     correction = "fdr" if "FDR" in name else "fwer"
-    for seed in range(n_draws):
-        effects = find_effects(
-            DESIGNS[name](rng),
-            correction=correction,
-            n_permutations=200,
-            random_state=seed,
-        )
-        is_null = (effects["channel"] != PLANTED) | ("beside" not in name)
-        errors += (effects["significant"] & is_null).any()
-    return int(errors)
+    effects = run(DESIGNS[name](rng), seed, correction)
+    found = effects[effects["significant"]]
+    if "beside" in name:
+        # A mean that takes in the planted electrode has a true effect.
+        is_true = found["electrodes"].fillna(found["channel"]).str.contains(PLANTED)
+        found = found[~is_true & ~found["name"].str.endswith("vs_overall")]
+    return len(found) > 0
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+def run(table, seed, correction="fwer"):
+    return find_effects(
+        table, correction=correction, n_permutations=200, random_state=seed
+    )
+
+
+def errors_of(trial, name, n_draws, seed):
+    mne.set_log_level("ERROR")
+    rng = np.random.default_rng([seed, *name.encode()])
+    return np.array([trial(name, rng, number) for number in range(n_draws)])
+
+
+def main(description, designs, trial, heading):
+    """Print each design's mean error. ``trial`` gives that of one draw."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--draws", type=int, default=500)
+    parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--only", default="", help="a part of the designs' names")
     parser.add_argument("--n-jobs", type=int, default=2)
     options = parser.parse_args()
-    names = [name for name in DESIGNS if options.only in name]
-    # By name, so that workers import this module and keep its cached tables.
-    from effects_null import count_errors as task
-
-    counts = Parallel(options.n_jobs, return_as="generator")(
-        delayed(task)(name, options.draws) for name in names
+    names = [name for name in designs if options.only in name]
+    results = Parallel(options.n_jobs, return_as="generator")(
+        delayed(errors_of)(trial, name, options.draws, options.seed) for name in names
     )
-    row("Design", "Draws with a false finding", "95% interval")
-    for name, errors in zip(names, counts, strict=True):
-        low, high = binomtest(errors, options.draws).proportion_ci()
-        row(name, f"{errors / options.draws:.1%}", f"{low:.1%} to {high:.1%}")
+    row("Design", heading, "95% interval")
+    for name, errors in zip(names, results, strict=True):
+        if errors.dtype == bool:
+            low, high = stats.binomtest(errors.sum(), len(errors)).proportion_ci()
+        else:
+            low, high = errors.mean() + 1.96 * stats.sem(errors) * np.array([-1, 1])
+        row(name, f"{errors.mean():.1%}", f"{max(low, 0):.1%} to {high:.1%}")
+
+
+if __name__ == "__main__":
+    # By name, so that workers import this module and keep its cached tables.
+    import effects_null as own
+
+    own.main(__doc__, DESIGNS, own.false_finding, "Draws with a false finding")

@@ -1,12 +1,12 @@
-"""How often an effect that was planted in real EEG is found, and how fast.
+"""How often an effect that was planted in real EEG is found, beside MNE's tests.
 
-A draw takes 24 eegmat subjects and ten 6 s windows of each, and plants the effect in
-five. The windows are all of rest, or else rest and arithmetic are swapped by coin, so
-that subjects differ in their effects as they do in real studies. An effect is found if
-a right electrode is named at a family-wise level of 5%.
+The EEG is eegmat's, in three 6 s windows for each person and condition. An effect is
+found if a significant test, at a family-wise level of 5%, takes in a right electrode.
+Each effect has the size at which the best peer finds about a third.
 """
 
 import argparse
+from dataclasses import fields, replace
 from functools import cache, partial
 
 import mne
@@ -15,192 +15,255 @@ import pandas as pd
 from data import eegmat_epochs
 from joblib import Parallel, delayed
 from nilearn.mass_univariate import permuted_ols
-from timing import peak_bytes, row, seconds
+from planted import bursts, gain, loss, response, rhythm, spikes, tilt
+from scipy import stats
+from timing import row
 
-from mne_sdejs import Design, FeatureExtractor, FeatureTable, find_effects
+from mne_sdejs import Design, FeatureExtractor, find_effects
+from mne_sdejs.cohort import as_table
 
-N_SUBJECTS, SFREQ, N_PERMUTATIONS = 24, 125, 500
-FREQS, TIMES = np.fft.rfftfreq(750, 1 / SFREQ), np.arange(750) / SFREQ
+N_PERMUTATIONS, N_WINDOWS = 400, 6
 BANDS = [(0.5, 4), (4, 8), (8, 13), (13, 30), (30, 45)]
-BACK = "O1 O2 P3 P4 Pz T5 T6"
-
-
-def in_band(signals, low, high):
-    return np.fft.irfft(np.fft.rfft(signals) * ((low <= FREQS) & (high > FREQS)))
-
-
-def gain(low, high, factor, signals, rng):
-    return signals + (factor - 1) * in_band(signals, low, high)
-
-
-def bursts(low, high, depth, signals, rng):
-    """Make a band come and go, at the same power."""
-    phases = rng.uniform(0, 2 * np.pi, (len(signals), 1, 1))
-    envelope = 1 + depth * np.sin(np.pi * TIMES + phases)
-    envelope /= np.sqrt(1 + depth**2 / 2)
-    return signals + (envelope - 1) * in_band(signals, low, high)
-
-
-def tilt(exponent, signals, rng):
-    return np.fft.irfft(np.fft.rfft(signals) * (np.maximum(FREQS, 1) / 10) ** exponent)
-
-
-def rhythm(hertz, size, signals, rng):
-    phases = rng.uniform(0, 2 * np.pi, (len(signals), 1, 1))
-    wave = np.sin(2 * np.pi * hertz * TIMES + phases)
-    return signals + size * signals.std(axis=2, keepdims=True) * wave
-
-
-def spikes(size, signals, rng):
-    lags = TIMES - rng.uniform(1, 5, (len(signals), 1, 1))
-    wave = np.exp(-((lags / 0.02) ** 2))
-    return signals + size * signals.std(axis=2, keepdims=True) * wave
-
-
+BACK, LEFT = "O1 O2 P3 P4 Pz T5 T6", "Fp1 F3 F7 T3 C3 T5 P3 O1"
+DESIGNS = ["within, at rest", "within, swapped", "between", "interaction"]
+# An effect, its electrodes (None for all), and its size in each design.
 TUNED_ON = {
-    "18–22 Hz at C3": (partial(gain, 18, 22, 1.22), "C3"),
-    "Theta at three frontal sites": (partial(gain, 4, 8, 1.12), "F3 Fz F4"),
-    "Alpha at seven sites": (partial(gain, 8, 13, 1.15), BACK),
-    "12–15 Hz at three sites": (partial(gain, 12, 15, 1.17), "C3 Cz C4"),
-    "Beta in bursts at C3 and C4": (partial(bursts, 13, 30, 0.5), "C3 C4"),
-    "Beta everywhere": (partial(gain, 13, 30, 1.05), None),
+    "Beta at C3": (partial(gain, 13, 30), "C3", [0.075, 0.14, 0.23, 0.18]),
+    "Alpha at seven sites": (partial(gain, 8, 13), BACK, [0.089, 0.25, 0.42, 0.3]),
+    "Beta everywhere": (partial(gain, 13, 30), None, [0.027, 0.058, 0.115, 0.089]),
+    "All frequencies everywhere": (
+        partial(gain, 0, 63),
+        None,
+        [0.019, 0.041, 0.105, 0.081],
+    ),
+    "A brief response at O1 and O2": (partial(response, 0.1, 0.02), "O1 O2", [8.5]),
 }
 NOT_TUNED_ON = {
-    "A steeper spectrum at three sites": (partial(tilt, -0.04), "Fz Cz Pz"),
-    "A 17 Hz rhythm at O1 and O2": (partial(rhythm, 17, 0.1), "O1 O2"),
-    "A spike in each window at T3": (partial(spikes, 3), "T3"),
-    "Less delta at four sites": (partial(gain, 0.5, 4, 0.87), "Fp1 Fp2 F7 F8"),
-    "All frequencies everywhere": (partial(gain, 0, 63, 1.03), None),
+    "Less delta at four sites": (
+        partial(loss, 0.5, 4),
+        "Fp1 Fp2 F7 F8",
+        [0.097, 0.27, 0.3, 0.42],
+    ),
+    "6–10 Hz over the left side": (
+        partial(gain, 6, 10),
+        LEFT,
+        [0.081, 0.16, 0.21, 0.25],
+    ),
+    "Theta everywhere": (partial(gain, 4, 8), None, [0.048, 0.115, 0.15, 0.14]),
+    "A steeper spectrum at three sites": (
+        tilt,
+        "Fz Cz Pz",
+        [0.029, 0.058, 0.089, 0.089],
+    ),
+    "A 17 Hz rhythm at O1 and O2": (
+        partial(rhythm, 17),
+        "O1 O2",
+        [0.075, 0.097, 0.15, 0.125],
+    ),
+    "Bursts of 11–15 Hz at C4": (partial(bursts, 11, 15), "C4", [0.97, 1.5, 2.7, 2.3]),
+    "A spike in each window at T3": (spikes, "T3", [3.5, 5.5, 7.7, 7.1]),
+    "A slow response at the back": (partial(response, 0.4, 0.1), BACK, [4.4]),
 }
+EFFECTS = TUNED_ON | NOT_TUNED_ON
 
 
 @cache
-def background():
-    """Return eegmat by subject, condition and window, and what each method takes."""
+def background(evoked):
+    """Return epochs by subject, condition and window, and what each method takes."""
     epochs = eegmat_epochs(6)
-    epochs = epochs[np.lexsort((epochs.events[:, 2], epochs.metadata["group"]))]
-    epochs.set_montage("standard_1020")
-    extractor = FeatureExtractor().fit(epochs)
-    return epochs, extractor, measure(extractor, epochs)
+    order = np.lexsort((epochs.events[:, 2], epochs.metadata["group"]))
+    signals = epochs.get_data()[order.reshape(72, -1)[:, :N_WINDOWS].ravel()]
+    info = epochs.set_montage("standard_1020").info
+    epochs = mne.EpochsArray(signals, info)
+    if evoked:
+        epochs = mne.EpochsArray(
+            signals[..., :126], info, tmin=-0.2, baseline=(None, 0)
+        )
+    return epochs, table_of(epochs), for_peers(epochs)
 
 
-def measure(extractor, epochs):
-    """Return the bank, log band powers and log spectra, each by epoch and channel."""
+def table_of(epochs):
+    extractor = FeatureExtractor(time_locked=bool(epochs.tmin))
+    return as_table(
+        epochs, np.arange(len(epochs)) % 2, groups=None, extractor=extractor
+    )
+
+
+def for_peers(epochs):
+    """Return a coarse and a fine array, by epoch, frequency or time, and channel."""
+    if epochs.tmin:
+        samples = epochs.get_data(tmin=0)[..., :96].transpose(0, 2, 1)
+        return [samples.reshape(len(epochs), -1, n, 19).mean(axis=2) for n in (12, 3)]
     spectrum = epochs.compute_psd("welch", fmin=0.5, fmax=45, n_fft=250, n_overlap=125)
     density, freqs = spectrum.get_data(return_freqs=True)
     bands = [density[..., (freqs >= a) & (freqs < b)].mean(axis=2) for a, b in BANDS]
-    # Bins of 1 Hz are less noisy than those of 0.5 Hz, which helps the cluster test.
+    # Bins of 1 Hz are less noisy than those of 0.5 Hz, which helps the peers.
     bins = density.reshape(*density.shape[:2], -1, 2).mean(axis=3)
-    return extractor.transform(epochs), np.log(np.stack(bands, axis=2)), np.log(bins)
+    return [np.log(np.stack(bands, axis=1)), np.log(bins.transpose(0, 2, 1))]
 
 
-def as_cohort(X, labels, subjects, extractor):
-    design = Design(pd.DataFrame({"label": labels, "subject": subjects}))
-    return FeatureTable(X, design, extractor)
+def plant(name, size):
+    """Return all epochs with the effect, and which channels have it."""
+    effect, sites, sizes = EFFECTS[name]
+    epochs = background(len(sizes) == 1)[0]
+    right = np.isin(epochs.ch_names, sites.split() if sites else epochs.ch_names)
+    signals = epochs.get_data()
+    signals[:, right] = effect(size, signals[:, right], np.random.default_rng(0))
+    return mne.EpochsArray(signals, epochs.info, tmin=epochs.tmin), right
 
 
-def draw_rows(rng, mixed):
-    """Return the rows of each subject's plain windows, and of those with the effect."""
-    windows = rng.permuted(np.tile(np.arange(10), (N_SUBJECTS, 1)), axis=1)
-    rows = 20 * rng.permutation(36)[:N_SUBJECTS, None] + windows
-    coin = rng.integers(2, size=(N_SUBJECTS, 1))
-    return rows[:, :5] + 10 * coin * mixed, rows[:, 5:] + 10 * (1 - coin) * mixed
+def draw(design, rng):
+    """Return rows by subject, visit and window, and each subject's group.
+
+    Rows from 432 on hold the effect. In a design within subjects, all are in group 1.
+    """
+    is_within = design.startswith("within")
+    n_subjects, n_rows = 24 if is_within else 36, 72 * N_WINDOWS
+    windows = rng.permuted(np.tile(np.arange(N_WINDOWS), (n_subjects, 1)), axis=1)
+    rows = 2 * N_WINDOWS * rng.permutation(36)[:n_subjects, None] + windows
+    rows, groups = (
+        rows.reshape(n_subjects, 2, -1),
+        np.arange(n_subjects) % 2 | is_within,
+    )
+    if design == "between":
+        return rows.reshape(36, 1, -1) + n_rows * groups[:, None, None], groups
+    if design != "within, at rest":
+        is_task = rng.integers(2, size=n_subjects) if is_within else np.ones(36, int)
+        rows[np.arange(n_subjects), is_task] += N_WINDOWS
+    rows[groups == 1, 1] += n_rows
+    return rows, groups
 
 
-def max_t(differences, right, seed):
-    p = mne.stats.permutation_t_test(
-        differences.reshape(N_SUBJECTS, -1), N_PERMUTATIONS, seed=seed
-    )[1]
-    return (p.reshape(differences.shape[1:])[right] <= 0.05).any()
+def ours(tables, rows, groups, right, seed):
+    """Test with the defaults: all features, and for an interaction all three terms."""
+    subjects, visits, _ = (index.ravel() for index in np.indices(rows.shape))
+    metadata = pd.DataFrame(
+        {"subject": subjects, "arm": groups[subjects], "visit": visits}
+    )
+    target = "*".join(name for name in ["arm", "visit"] if metadata[name].nunique() > 1)
+    arrays = {name: values[rows.ravel()] for name, values in tables[1].items()}
+    table = replace(tables[0], design=Design(metadata, target=target), **arrays)
+    effects = find_effects(table, n_permutations=N_PERMUTATIONS, random_state=seed)
+    found = effects[
+        effects["significant"] & (effects["term"] == target.replace("*", ":"))
+    ]
+    electrodes = " ".join(found["electrodes"].fillna(found["channel"])).split()
+    return np.isin(table.extractor.ch_names_, electrodes)[right].any()
 
 
-def clusters(differences, right, seed, adjacency):
-    _, found, p, _ = mne.stats.spatio_temporal_cluster_1samp_test(
-        differences.transpose(0, 2, 1),
-        n_permutations=N_PERMUTATIONS,
-        adjacency=adjacency,
-        seed=seed,
+def stacked(plain, changed):
+    """Return a table, and the arrays of both tables that have a row an epoch."""
+    pairs = {
+        each.name: (getattr(plain, each.name), getattr(changed, each.name))
+        for each in fields(plain)
+    }
+    return replace(plain, undefined=None, spatial=None), {
+        name: np.concatenate(pair)
+        for name, pair in pairs.items()
+        if name not in ("undefined", "spatial")
+        and np.shape(pair[0])[:1] == (len(plain),)
+        and name != "design"
+    }
+
+
+def max_t(values, groups, right, seed):
+    """MNE has this test only within subjects, so nilearn compares the groups."""
+    flat = values.reshape(len(values), -1)
+    if groups.all():
+        p = mne.stats.permutation_t_test(flat, N_PERMUTATIONS, seed=seed)[1]
+    else:
+        fit = permuted_ols(
+            1.0 * groups[:, None],
+            flat,
+            n_perm=N_PERMUTATIONS,
+            random_state=seed,
+            verbose=0,
+        )
+        p = 10 ** -fit["logp_max_t"]
+    return (p.reshape(values.shape[1:])[:, right] <= 0.05).any()
+
+
+def clusters(values, groups, right, seed, adjacency):
+    test, data = mne.stats.spatio_temporal_cluster_1samp_test, values
+    if not groups.all():
+        test = partial(
+            mne.stats.spatio_temporal_cluster_test,
+            threshold=stats.t.isf(0.025, len(groups) - 2),
+            stat_fun=mne.stats.ttest_ind_no_p,
+            tail=0,
+        )
+        data = [values[groups == 1], values[groups == 0]]
+    _, found, p, _ = test(
+        data, n_permutations=N_PERMUTATIONS, adjacency=adjacency, seed=seed
     )
     return any(right[found[index][1]].any() for index in np.flatnonzero(p <= 0.05))
 
 
-def shares_found(name, n_draws, scale):
-    """Return the share found by each method, on each background."""
+def unit_values(values, rows):
+    """Return each subject's mean, or their change between the visits."""
+    means = values[rows].mean(axis=2)
+    return means[:, 0] if means.shape[1] == 1 else means[:, 1] - means[:, 0]
+
+
+def shares_found(name, design, n_draws, seed):
+    """Return the shares of ours, max-t on coarse and on fine values, and clusters."""
     mne.set_log_level("ERROR")
-    (epochs, extractor, plain), rng = background(), np.random.default_rng(2027)
-    plant, sites = (TUNED_ON | NOT_TUNED_ON)[name]
-    sites = epochs.ch_names if sites is None else sites.split()
-    right, signals = np.isin(epochs.ch_names, sites), epochs.get_data()
-    signals[:, right] += scale * (plant(signals[:, right], rng) - signals[:, right])
-    changed = measure(extractor, mne.EpochsArray(signals, epochs.info))
+    sizes = EFFECTS[name][2]
+    _, table, plain = background(len(sizes) == 1)
+    epochs, right = plant(name, sizes[DESIGNS.index(design)])
+    tables = stacked(table, table_of(epochs))
+    arrays = [
+        np.concatenate(pair) for pair in zip(plain, for_peers(epochs), strict=True)
+    ]
     adjacency = mne.channels.find_ch_adjacency(epochs.info, "eeg")[0]
-    labels = np.repeat([0, 1], 5 * N_SUBJECTS)
-    subjects = np.tile(np.repeat(np.arange(N_SUBJECTS), 5), 2)
-    found = np.zeros((2, n_draws, 3))
-    for mixed, seed in np.ndindex(2, n_draws):
-        before, after = draw_rows(rng, mixed)
-        X = np.vstack([plain[0][before.ravel()], changed[0][after.ravel()]])
-        table = as_cohort(X, labels, subjects, extractor)
-        effects = find_effects(table, n_permutations=N_PERMUTATIONS, random_state=seed)
-        bands, spectra = (
-            new[after].mean(axis=1) - old[before].mean(axis=1)
-            for old, new in zip(plain[1:], changed[1:], strict=True)
+    rng, found = np.random.default_rng([seed, *(name + design).encode()]), []
+    for number in range(n_draws):
+        rows, groups = draw(design, rng)
+        coarse, fine = (unit_values(values, rows) for values in arrays)
+        rest = groups, right, number
+        found.append(
+            [
+                ours(tables, rows, *rest),
+                max_t(coarse, *rest),
+                max_t(fine, *rest),
+                clusters(fine, *rest, adjacency),
+            ]
         )
-        found[mixed, seed] = (
-            effects["channel"][effects["significant"]].isin(sites).any(),
-            max_t(bands, right, seed),
-            clusters(spectra, right, seed, adjacency),
-        )
-    return found.mean(axis=1).ravel()
+    return np.mean(found, axis=0)
 
 
-def power(n_draws, scale, n_jobs):
+def power(effects, n_draws, seed, n_jobs):
     # By name, so that workers import this module and keep its cached features.
     from effects_power import shares_found as task
 
-    methods = ["find_effects", "max-t", "clusters"]
-    row("Planted", *(f"{m}, {b}" for b in ("rest", "swapped") for m in methods))
-    for title, names in ("tuned on", TUNED_ON), ("not tuned on", NOT_TUNED_ON):
-        shares = Parallel(n_jobs)(delayed(task)(name, n_draws, scale) for name in names)
-        for name, values in zip(names, shares, strict=True):
-            row(name, *(f"{share:.0%}" for share in values))
-        row(f"Mean, {title}", *(f"{share:.0%}" for share in np.mean(shares, axis=0)))
-
-
-def speed(n_permutations):
-    """Time each on the same table: 36 subjects' means of the whole bank."""
-    _, extractor, (X, *_) = background()
-    means = X.reshape(36, 2, 10, -1).mean(axis=2)
-    differences, sides = means[:, 1] - means[:, 0], np.arange(36) % 2
-    paired = means.reshape(72, -1), np.arange(72) % 2, np.arange(72) // 2
-    single = means[:, 0].copy(), sides, np.arange(36)
-    nilearn = partial(permuted_ols, n_perm=n_permutations, random_state=0, verbose=0)
-
-    def ours(rows):
-        find_effects(as_cohort(*rows, extractor), n_permutations=n_permutations)
-
-    calls = {
-        "Within: find_effects": partial(ours, paired),
-        "Within: MNE": partial(
-            mne.stats.permutation_t_test, differences, n_permutations
-        ),
-        "Within: nilearn": partial(nilearn, np.ones((36, 1)), differences),
-        "Between: find_effects": partial(ours, single),
-        "Between: nilearn": partial(nilearn, 1.0 * sides[:, None], single[0]),
-    }
-    row(f"{X.shape[1]:,} features, {n_permutations:,} permutations", "Seconds", "MB")
-    for name, call in calls.items():
-        row(name, seconds(call), round(peak_bytes(call)[1] / 1e6))
+    cases = [
+        (name, design)
+        for name in effects
+        for design in DESIGNS[: len(effects[name][2])]
+    ]
+    shares = Parallel(n_jobs)(delayed(task)(*case, n_draws, seed) for case in cases)
+    shares = pd.DataFrame(shares, pd.MultiIndex.from_tuples(cases))
+    shares = shares.assign(best=shares[[1, 2, 3]].max(axis=1))
+    row(
+        "Planted",
+        "find_effects",
+        "Max-t, coarse",
+        "Max-t, fine",
+        "Clusters",
+        "Best peer",
+    )
+    means = [shares.groupby(level=level, sort=False).mean() for level in (0, 1)]
+    means[1].index = "All, " + means[1].index
+    for name, values in pd.concat([*means, shares.mean().to_frame("All").T]).iterrows():
+        row(name, *(f"{share:.0%}" for share in values))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=25)
-    parser.add_argument("--scale", type=float, default=1, help="of every effect")
-    parser.add_argument("--permutations", type=int, default=2000, help="when timing")
+    parser.add_argument("--draws", type=int, default=30, help="an effect and design")
+    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--tuned-on", action="store_true", help="plant those instead")
     parser.add_argument("--n-jobs", type=int, default=2)
     options = parser.parse_args()
-    if options.draws:
-        power(options.draws, options.scale, options.n_jobs)
-    if options.permutations:
-        speed(options.permutations)
+    chosen = TUNED_ON if options.tuned_on else NOT_TUNED_ON
+    power(chosen, options.draws, options.seed, options.n_jobs)
