@@ -2,6 +2,7 @@ from ._bank import Bank as Bank
 from ._bank import Measured as Measured
 from ._catalogue import FAMILIES as FAMILIES
 from ._catalogue import list_features as list_features
+from ._cells import StandardMeasures as StandardMeasures
 from ._extractor import FeatureExtractor as FeatureExtractor
 from ._names import Description as Description
 from ._settings import EEG_BANDS as EEG_BANDS

@@ -14,6 +14,8 @@ from ._batch import Batch, Columns
 from ._catalogue import Feature, choose, custom_feature
 from ._names import Description
 from ._settings import Settings
+from .standard import spectrum
+from .standard._segments import keep_spectra
 
 # Samples worked on at once: enough to hide Python, few enough to stay in cache.
 BATCH_SAMPLES = 2**19
@@ -28,6 +30,7 @@ class Measured(NamedTuple):
     epochs. ``sketches`` holds a few standardised samples, by which copies are known.
     ``sizes`` holds each signal's standard deviation.
     ``spatial`` holds a record an epoch, from which the spatial features are learnt.
+    ``spectra`` holds a record an epoch, from which the standard measures are taken.
     """
 
     values: Array
@@ -35,6 +38,7 @@ class Measured(NamedTuple):
     sketches: Array
     sizes: Array
     spatial: Array | None = None
+    spectra: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -90,19 +94,19 @@ class Bank:
         sketches = np.vstack(samples).reshape(n_epochs, n_channels, -1).sum(axis=1)
         table = np.vstack(blocks).reshape(n_epochs, -1)
         faulty = np.vstack(faults).reshape(n_epochs, n_channels, 2)
-        if len(signals) > size and any(e.pairwise or e.spatial for e in self.entries):
+        if len(signals) > size and any(
+            e.pairwise or not e.per_epoch for e in self.entries
+        ):
             batch = self._batch(signals)  # these need whole epochs
         if any(entry.pairwise for entry in self.entries):
             first, second = np.triu_indices(n_channels, 1)
             flat = (faulty[:, first, 0] | faulty[:, second, 0]).ravel()
             pairs = _values(self._run(batch, pairwise=True), flat)
             table = np.hstack([table, pairs.reshape(n_epochs, -1)])
-        spatial = None
-        if any(entry.spatial for entry in self.entries):
-            spatial = self._records(batch)
         sketches /= np.sqrt(n_channels)
         sizes = np.concatenate(scales).reshape(n_epochs, n_channels)
-        return Measured(table, faulty.sum(axis=0), sketches, sizes, spatial)
+        records = _records(self._spatial(batch)), _records(self._spectra(batch))
+        return Measured(table, faulty.sum(axis=0), sketches, sizes, *records)
 
     def describe(self) -> pd.DataFrame:
         """Return one row for each column of the table."""
@@ -121,10 +125,10 @@ class Bank:
                 )
             tables.append(self._name(batch, True, list(combinations(self.ch_names, 2))))
         tables = [table for table in tables if len(table)]
-        if self.entries and all(entry.spatial for entry in self.entries):
+        if self.entries and not any(entry.per_epoch for entry in self.entries):
             raise ValueError(
-                "Spatial features are learnt by a decoder, beside a table of others. "
-                "Add one that is not spatial, such as 'band_power'."
+                "Spatial features and standard measures need many epochs, and stand "
+                "beside a table of others. Add one of those, such as 'band_power'."
             )
         if not tables:
             raise ValueError(
@@ -182,18 +186,17 @@ class Bank:
     def _batch(self, signals: Array) -> Batch:
         return Batch(signals, self.settings, len(self.ch_names), self.removed)
 
-    def _records(self, batch: Batch) -> Array | None:
-        fields = {"scale": batch.scale.reshape(-1, batch.n_channels)}
+    def _spatial(self, batch: Batch) -> dict[str, Array]:
+        fields: dict[str, Array] = {}
         for entry in self.entries:
             if entry.spatial:
                 fields |= entry.compute(batch)
-        if len(fields) == 1:
-            return None
-        layout = [(name, each.dtype, each.shape[1:]) for name, each in fields.items()]
-        records = np.zeros(len(fields["scale"]), np.dtype(layout, align=True))
-        for name, values in fields.items():
-            records[name] = values
-        return records
+        return fields and {"scale": batch.scale.reshape(-1, batch.n_channels)} | fields
+
+    def _spectra(self, batch: Batch) -> dict[str, Array]:
+        wanted = {entry.compute for entry in self.entries if entry.standard}
+        with_phases = bool(wanted - {spectrum.aperiodic, spectrum.asymmetry})
+        return keep_spectra(batch, with_phases) if wanted else {}
 
     def _run(self, batch: Batch, pairwise: bool) -> list[tuple[Feature, Columns]]:
         # Undefined values are filled in later.
@@ -201,7 +204,7 @@ class Bank:
             return [
                 (entry, columns)
                 for entry in self.entries
-                if entry.pairwise == pairwise and not entry.spatial
+                if entry.pairwise == pairwise and entry.per_epoch
                 for columns in entry.compute(batch)
             ]
 
@@ -230,6 +233,17 @@ class Bank:
         table.insert(0, "name", [f"{a} {b}" for a in prefixes for b in labels])
         channels, partners = np.repeat(np.array(sites, object), len(kinds), axis=0).T
         return table.assign(channel=channels, partner=partners)
+
+
+def _records(fields: dict[str, Array]) -> Array | None:
+    """Join arrays with a row an epoch into one of records."""
+    if not fields:
+        return None
+    layout = [(name, each.dtype, each.shape[1:]) for name, each in fields.items()]
+    records = np.zeros(len(next(iter(fields.values()))), np.dtype(layout, align=True))
+    for name, values in fields.items():
+        records[name] = values
+    return records
 
 
 def _values(results: list[tuple[Feature, Columns]], flat: Array) -> Array:

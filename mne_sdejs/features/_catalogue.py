@@ -19,6 +19,7 @@ from .families import (
     time,
     wavelet,
 )
+from .standard import network, spectrum
 
 FeatureChoice = str | Callable[..., Any]
 
@@ -28,7 +29,7 @@ class Feature(NamedTuple):
 
     name: str
     family: str
-    compute: Callable[[Batch], Any]
+    compute: Callable[[Any], Any]
     default: bool
 
     @property
@@ -38,6 +39,14 @@ class Feature(NamedTuple):
     @property
     def spatial(self) -> bool:
         return self.family == "spatial"
+
+    @property
+    def standard(self) -> bool:
+        return self.family in ("standard", "network")
+
+    @property
+    def per_epoch(self) -> bool:
+        return not (self.spatial or self.standard)
 
     @property
     def time_locked(self) -> bool:
@@ -128,6 +137,19 @@ CATALOGUE = [
             connectivity.phase_locking,
         ],
     ),
+    *_family(
+        "standard",
+        [spectrum.aperiodic, spectrum.asymmetry, network.wpli],
+        on_request=[network.imaginary_coherence, network.envelope_correlation],
+    ),
+    *_family(
+        "network",
+        on_request=[
+            network.wpli_pairs,
+            network.imaginary_coherence_pairs,
+            network.envelope_correlation_pairs,
+        ],
+    ),
 ]
 FAMILIES = list(dict.fromkeys(entry.family for entry in CATALOGUE))
 
@@ -140,7 +162,8 @@ def list_features() -> pd.DataFrame:
     features : pandas.DataFrame
         One row a feature, with its ``name``, its ``family``, whether it is in the
         ``default`` bank, and a ``description``. The spatial family is learnt from
-        training epochs, so its columns are made by the decoders alone.
+        training epochs, so its columns are made by the decoders alone. The standard
+        and network families need many epochs: see :doc:`/measures`.
     """
     rows = [(e.name, e.family, e.default, e.compute.__doc__) for e in CATALOGUE]
     return pd.DataFrame(rows, columns=["name", "family", "default", "description"])

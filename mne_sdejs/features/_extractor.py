@@ -79,6 +79,9 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
     exclude_mains : bool
         Whether to subtract hum, and leave out narrow columns, at ``info["line_freq"]``
         and its harmonics, or at both 50 and 60 Hz if that is not set.
+    knee : bool
+        Whether the aperiodic curve of the :doc:`standard measures </measures>` may
+        bend, to be flat at low frequencies.
 
     Attributes
     ----------
@@ -126,6 +129,7 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
         entropy_tolerance: float = 0.2,
         higuchi_kmax: int = 10,
         exclude_mains: bool = True,
+        knee: bool = False,
     ) -> None:
         self.info = info
         self.sfreq = sfreq
@@ -146,6 +150,7 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
         self.entropy_tolerance = entropy_tolerance
         self.higuchi_kmax = higuchi_kmax
         self.exclude_mains = exclude_mains
+        self.knee = knee
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note the channels, rate and length, and name the columns.
@@ -229,7 +234,7 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
         X : mne.Epochs | list of mne.Epochs | ndarray
             As for `transform`.
         spatial : bool
-            Whether to measure what the spatial features are learnt from, too.
+            Whether to keep what the spatial features and the standard measures need.
 
         Returns
         -------
@@ -318,7 +323,7 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
         )
         bank = self.bank_
         if not spatial:
-            bank = bank.narrow([e.name for e in bank.entries if not e.spatial])
+            bank = bank.narrow([e.name for e in bank.entries if e.per_epoch])
         chunks = bank.chunks(*shape)
         results = run_tasks(
             lambda chunk: delayed(bank.extract)(source.read(rows[chunk]), rows[chunk]),
@@ -328,7 +333,8 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
             prefer="threads",
         )
         table, faults = np.empty(shape), np.zeros((len(self.ch_names_), 2), int)
-        sketches, sizes, records = [], [], None
+        sketches, sizes = [], []
+        records: dict[str, Array] = {}
         # A product's rounding depends on the threads, and no feature may on n_jobs.
         with one_blas_thread():
             for chunk, measured in zip(chunks, results, strict=True):
@@ -336,10 +342,11 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
                 faults += measured.faults
                 sketches.append(measured.sketches)
                 sizes.append(measured.sizes)
-                if measured.spatial is not None:
-                    if records is None:
-                        records = np.zeros(len(rows), measured.spatial.dtype)
-                    records[chunk] = measured.spatial
+                for name in "spatial", "spectra":
+                    if (kept := getattr(measured, name)) is not None:
+                        if name not in records:
+                            records[name] = np.zeros(len(rows), kept.dtype)
+                        records[name][chunk] = kept
         return Measured(
-            table, faults, np.concatenate(sketches), np.concatenate(sizes), records
+            table, faults, np.concatenate(sketches), np.concatenate(sizes), **records
         )

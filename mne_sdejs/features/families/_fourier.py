@@ -84,3 +84,9 @@ def power_spectrum(batch: Batch) -> Spectrum:
 def hann(length: int) -> Array:
     """Return the periodic Hann window."""
     return np.hanning(length + 1)[:-1]
+
+
+def tukey(length: int, share: float) -> Array:
+    """Return Tukey's window. Importing SciPy's would take half a second."""
+    from_edge = 1 - np.abs(np.linspace(-1, 1, length))
+    return np.sin(np.pi / 2 * np.minimum(from_edge / share, 1)) ** 2

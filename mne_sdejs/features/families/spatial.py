@@ -10,6 +10,7 @@ from scipy import fft
 from ..._utils import Array
 from .._batch import Batch
 from .._settings import Settings, holds_mains
+from ._fourier import tukey
 
 Fields = dict[str, Array]
 
@@ -99,9 +100,6 @@ def tone_frequencies(settings: Settings, n_times: int) -> Array:
 
 
 def _tapered(batch: Batch, share: float) -> Array:
-    # Tukey's window. Importing SciPy's would take half a second of each command.
-    from_edge = 1 - np.abs(np.linspace(-1, 1, batch.n_times))
-    taper = np.sin(np.pi / 2 * np.minimum(from_edge / share, 1)) ** 2
     signals = batch.unit.astype(np.float32)
-    signals *= taper.astype(np.float32)
+    signals *= tukey(batch.n_times, share).astype(np.float32)
     return signals.reshape(-1, batch.n_channels, batch.n_times)
