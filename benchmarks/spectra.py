@@ -7,10 +7,12 @@ import numpy as np
 from scipy.signal import welch
 from specparam import SpectralModel
 
+from mne_sdejs import FeatureExtractor
+
 FREQS = np.arange(2, 40.1, 0.5)
 SETTINGS = [
     {"peak_width_limits": widths, "max_n_peaks": count, "min_peak_height": height}
-    for widths, count, height in product([(1, 8), (2, 12)], [2, 3, 6], [0.1, 0.2])
+    for widths, count, height in product([(1, 8), (2, 12)], [2, 3, 6], [0.1, 0.25])
 ]
 
 
@@ -57,9 +59,17 @@ def simulate_spectra(seed, count, knee, added, seconds=60):
 
 
 def welch_spectra(signals, sfreq):
-    """Return the power at ``FREQS``, from windows of 2 s that do not overlap."""
-    freqs, power = welch(signals, sfreq, nperseg=round(2 * sfreq), noverlap=0)
+    """Return the power at ``FREQS``, from Hann windows of 2 s that overlap by half."""
+    freqs, power = welch(signals, sfreq, nperseg=round(2 * sfreq))
     return power[..., np.isin(freqs.round(6), FREQS)]
+
+
+def our_spectra(signals, sfreq):
+    """Return the power at ``FREQS`` that the standard measures are fitted to."""
+    features = ["hjorth", "aperiodic"]
+    extractor = FeatureExtractor(sfreq=sfreq, features=features, exclude_mains=False)
+    kept = extractor.configure(signals[:, None]).measure(signals[:, None]).spectra
+    return kept["amplitudes"][:, 0, 2:][:, : len(FREQS)].astype(float) ** 2
 
 
 def fit_specparam(spectra, knee, settings):

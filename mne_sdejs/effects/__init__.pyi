@@ -8,6 +8,7 @@ from ._findings import summarize_effects as summarize_effects
 from ._meanings import meaning as meaning
 from ._measures import AMPLITUDE as AMPLITUDE
 from ._measures import BAND_POWER as BAND_POWER
+from ._measures import NETWORK as NETWORK
 from ._measures import SPECTRUM as SPECTRUM
 from ._measures import band_of as band_of
 from ._measures import measures as measures

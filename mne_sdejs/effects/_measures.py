@@ -1,5 +1,7 @@
 """Sort features by what they measure."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,8 @@ from ._maxima import Tiers
 
 BAND_POWER, RELATIVE_POWER, AMPLITUDE = "band power", "relative power", "amplitude"
 SPECTRUM, NARROW_POWER, OTHER = "spectrum", "narrow power", "other"
+# These two are named as their families are.
+STANDARD, NETWORK = "standard", "network"
 # The first pattern that matches a whole statistic counts.
 _PATTERNS = {
     r".+_log_power": BAND_POWER,
@@ -18,8 +22,14 @@ _PATTERNS = {
 }
 # Each tier has its own share of the error rate, so that thousands of other features
 # do not hide the few that papers print (weighted tests: Holm, 1979).
-_TIERS = {BAND_POWER: 0, AMPLITUDE: 1, SPECTRUM: 2, NARROW_POWER: 2, RELATIVE_POWER: 2}
-_SHARES, _ONGOING_SHARE = (5.0, 5.0, 3.0, 2.0), 0.5
+_TIERS = {BAND_POWER: 0, AMPLITUDE: 1, STANDARD: 2} | dict.fromkeys(
+    [SPECTRUM, NARROW_POWER, RELATIVE_POWER, NETWORK], 3
+)
+_SHARES, _ONGOING_SHARE = (5.0, 5.0, 3.0, 3.0, 2.0), 0.5
+_OF_A_BAND = re.compile(
+    r"(.+)_(log_power|log_relative_power|periodic_power|peak_height|asymmetry|wpli|"
+    r"imaginary_coherence|envelope_correlation)"
+)
 _LONGEST_RESPONSE = 1.6
 
 
@@ -30,13 +40,18 @@ def measures(columns: pd.DataFrame) -> Array:
     codes, statistics = pd.factorize(columns["statistic"])
     matches = [statistics.str.fullmatch(pattern) for pattern in _PATTERNS]
     names = np.select(matches, list(_PATTERNS.values()), OTHER)[codes]
+    families = columns["family"]
+    names = np.where(
+        families.isin([STANDARD, NETWORK]), families.to_numpy(object), names
+    )
     # A user's function may be named like one of ours, and measure anything.
-    return np.where(columns["family"] == "custom", OTHER, names)
+    return np.where(families == "custom", OTHER, names)
 
 
 def band_of(statistic: str) -> str:
-    """Return the name of the band in that of its absolute or relative power."""
-    return statistic.rpartition("_log_")[0]
+    """Return the name of the band that a statistic is of, or "" if it has none."""
+    match = _OF_A_BAND.fullmatch(statistic)
+    return match[1] if match else ""
 
 
 def tiers_of(columns: pd.DataFrame) -> Tiers:

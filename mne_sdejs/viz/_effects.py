@@ -23,7 +23,7 @@ from ..effects import (
 from ._sensors import draw_head, located
 from ._style import COLOURS, finish, get_axes, plain
 
-_SIGNED_MAP = "RdBu_r"
+SIGNED_MAP = "RdBu_r"
 _MOST_LABELS = 64
 _DOTS: dict[str, Any] = {
     "marker": "o",
@@ -61,7 +61,7 @@ def plot_band_effects(
     figure : matplotlib.figure.Figure
         The figure.
     """
-    rows, test = _choose(effects, contrast, BAND_POWER)
+    rows, test = choose_rows(effects, contrast, BAND_POWER)
     rows = rows.dropna(subset="effect")
     bands = [
         (band_of(name), band, located(info, band["channel"]))
@@ -72,7 +72,7 @@ def plot_band_effects(
         axes = list(figure.subplots(1, len(bands), squeeze=False)[0])
     if len(axes) != len(bands):
         raise ValueError(f"There are {len(bands)} bands, but {len(axes)} axes.")
-    limit = _limit(rows, test)
+    limit = colour_limit(rows, test)
     for ax, (name, band, sensors) in zip(axes, bands, strict=True):
         shown = band.set_index("channel").loc[sensors["ch_names"]]
         image = draw_head(
@@ -81,7 +81,7 @@ def plot_band_effects(
             ax,
             mask=shown["significant"].to_numpy(),
             mask_params=_DOTS | {"markersize": 6 if len(shown) < 40 else 4},
-            cmap=_SIGNED_MAP,
+            cmap=SIGNED_MAP,
             vlim=(-limit, limit),
             # A cubic surface overshoots, and would show effects that no sensor has.
             image_interp="linear",
@@ -91,7 +91,9 @@ def plot_band_effects(
         ax.set_title(plain([title])[0], fontsize="medium")
         count = f"{band['significant'].sum()} of {len(band)} significant"
         ax.set_xlabel(count, fontsize="small")
-    axes[0].figure.colorbar(image, ax=axes, label=_label(test), shrink=0.8, aspect=12)
+    axes[0].figure.colorbar(
+        image, ax=axes, label=colour_label(test), shrink=0.8, aspect=12
+    )
     return finish(axes[0], show)
 
 
@@ -118,7 +120,7 @@ def plot_frequency_effects(
     figure : matplotlib.figure.Figure
         The figure.
     """
-    rows, test = _choose(effects, contrast, SPECTRUM)
+    rows, test = choose_rows(effects, contrast, SPECTRUM)
     ax = _draw_map(rows.assign(start=rows["fmin"], stop=rows["fmax"]), test, ax)
     ax.set_xlabel("Frequency (Hz)")
     return finish(ax, show)
@@ -147,7 +149,7 @@ def plot_time_effects(
     figure : matplotlib.figure.Figure
         The figure.
     """
-    rows, test = _choose(effects, contrast, AMPLITUDE)
+    rows, test = choose_rows(effects, contrast, AMPLITUDE)
     rows = rows.assign(start=1000 * rows["tmin"], stop=1000 * rows["tmax"])
     lengths = (rows["stop"] - rows["start"]).round(3)
     length = lengths[rows["significant"] | ~rows["significant"].any()].min()
@@ -166,7 +168,7 @@ def map_size(n_channels: int) -> tuple[float, float]:
     return 9.5, float(np.clip(1 + 0.16 * n_channels, 2.6, 8.5))
 
 
-def _choose(
+def choose_rows(
     effects: pd.DataFrame, contrast: str | None, measure: str
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Return a contrast's rows of one measure, and the description of its test."""
@@ -180,12 +182,12 @@ def _choose(
     return rows, tests[contrast]
 
 
-def _limit(rows: pd.DataFrame, test: dict[str, Any]) -> float:
+def colour_limit(rows: pd.DataFrame, test: dict[str, Any]) -> float:
     """Return the end of the colour scale, so that small effects stay pale."""
     return max(rows["effect"].abs().max(), 0.3 if test["lower"] is None else 0.6)
 
 
-def _label(test: dict[str, Any]) -> str:
+def colour_label(test: dict[str, Any]) -> str:
     higher, lower = plain([test["higher"], test["lower"]])
     if test["lower"] is None:
         return f"Correlation (r)\nwith {higher}"
@@ -204,18 +206,18 @@ def _draw_map(rows: pd.DataFrame, test: dict[str, Any], ax: Axes | None) -> Axes
         ax.fill_between(centres, *band, color=COLOURS[0], alpha=0.2, linewidth=0)
         ax.plot(centres, rows["effect"], color=COLOURS[0])
         ax.plot(centres[marked], rows["effect"][marked], ls="", markersize=5, **_DOTS)
-        ax.set_ylabel(_label(test))
+        ax.set_ylabel(colour_label(test))
         return ax
     places, first, columns = np.unique(centres, return_index=True, return_inverse=True)
     # Every other column is a gap, which has a width only where no range is measured.
     grid = np.full((len(channels), 2 * len(places) - 1), np.nan)
     grid[codes, 2 * columns] = rows["effect"]
-    limit = _limit(rows, test)
+    limit = colour_limit(rows, test)
     image = ax.pcolormesh(
         _edges(rows["start"].to_numpy()[first], rows["stop"].to_numpy()[first]),
         np.arange(len(channels) + 1) - 0.5,
         grid,
-        cmap=_SIGNED_MAP,
+        cmap=SIGNED_MAP,
         vmin=-limit,
         vmax=limit,
         rasterized=True,
@@ -225,7 +227,7 @@ def _draw_map(rows: pd.DataFrame, test: dict[str, Any], ax: Axes | None) -> Axes
     ticks = range(0, len(channels), step)
     ax.set_yticks(ticks, plain(channels[::step]), fontsize=7)
     ax.set(ylim=(len(channels) - 0.5, -0.5), facecolor="0.8")
-    ax.figure.colorbar(image, ax=ax, label=_label(test), pad=0.02)
+    ax.figure.colorbar(image, ax=ax, label=colour_label(test), pad=0.02)
     return ax
 
 

@@ -24,7 +24,7 @@ _FIRST_ALPHA_WEIGHT = 0.1
 _USUAL_KNEE, _KNEE_PRIOR = 7.0, 2.0
 _KNEE_LIMITS, _EXPONENT_LIMITS = (0.1, 100.0), (0.1, 8.0)
 # A peak rises above the curve by this many standard errors, and by this log ratio.
-_PEAK_ERRORS, _PEAK_HEIGHT = 3.5, 0.2
+_PEAK_ERRORS, _PEAK_HEIGHT = 4.0, 0.2
 
 
 class AperiodicFit(NamedTuple):

@@ -11,6 +11,7 @@ from scipy import fft
 from ..._utils import Array, jit
 
 _OVERSAMPLING = 2
+_SAMPLES_IN_CACHE = 512
 
 
 def wpli(coefficients: Array, bands: Array) -> Array:
@@ -30,15 +31,13 @@ def imaginary_coherence(coefficients: Array, bands: Array) -> Array:
     Nolte et al. (2004), Clinical Neurophysiology 115, 2292.
     """
     real, imag = _parts(coefficients.transpose(2, 0, 1))
-    norms = np.sqrt(np.vecdot(real, real) + np.vecdot(imag, imag))
-    norms[norms == 0] = 1
-    matrices = np.zeros((len(bands), len(coefficients), len(coefficients)))
-    for matrix, (start, stop) in zip(matrices, bands, strict=True):
-        for k in range(start, stop):
-            matrix += (
-                imag[k] @ real[k].T / np.outer((stop - start) * norms[k], norms[k])
-            )
-    return np.abs(matrices - matrices.mT)
+    norms = np.sqrt(np.vecdot(real, real) + np.vecdot(imag, imag))[..., None]
+    imag /= np.where(norms > 0, norms, 1)
+    real /= np.where(norms > 0, norms, 1)
+    halves = np.array(
+        [(imag[start:stop] @ real[start:stop].mT).mean(axis=0) for start, stop in bands]
+    )
+    return np.abs(halves - halves.mT)
 
 
 def envelope_correlation(coefficients: Array, bands: Array) -> Array:
@@ -70,11 +69,22 @@ def orthogonalised_correlation(signals: Array) -> Array:
     ``signals`` is analytic, of shape (n_channels, n_samples). The two directions of a
     pair are averaged. Hipp et al. (2012), Nature Neuroscience 15, 884.
     """
-    real, imag = _parts(signals)
-    envelopes = np.sqrt(real**2 + imag**2)
-    inverses = np.divide(1, envelopes, out=np.zeros_like(real), where=envelopes > 0)
-    matrix = np.zeros((len(signals), len(signals)))
-    _correlate(real, imag, envelopes, inverses, matrix)
+    sums = np.zeros((6, len(signals), len(signals)))
+    for start in range(0, signals.shape[1], _SAMPLES_IN_CACHE):
+        real, imag = _parts(signals[:, start : start + _SAMPLES_IN_CACHE])
+        squares = real**2 + imag**2
+        envelopes = np.sqrt(squares)
+        _add_lag_sums(real, imag, 1 / (envelopes + 1e-300), sums)
+        # Where either channel is flat, the pair has no sample.
+        if squares.all():
+            sums[3] += squares.shape[1]
+            sums[4:] += np.array([[envelopes.sum(axis=1)], [squares.sum(axis=1)]])
+        else:
+            is_live = np.sign(squares)
+            sums[3:] += is_live @ np.array([is_live, envelopes, squares]).mT
+    y, yy, xy, n, x, xx = sums
+    spreads = np.sqrt(np.maximum((n * xx - x**2) * (n * yy - y**2), 0))
+    matrix = (n * xy - x * y) / np.where(spreads > 0, spreads, np.inf)
     return (matrix + matrix.T) / 2
 
 
@@ -107,24 +117,26 @@ def _wpli(real: Array, imag: Array, bands: Array, sums: Array, out: Array) -> No
 
 
 @jit
-def _correlate(
-    real: Array, imag: Array, envelopes: Array, inverses: Array, out: Array
-) -> None:
+def _add_lag_sums(real: Array, imag: Array, inverses: Array, sums: Array) -> None:
+    """Sum y, its square, and its product with j's envelope, in ``sums[:, i, j]``.
+
+    y is the envelope of the part of signal i that is out of phase with signal j.
+    """
     n_channels, n_samples = real.shape
     for i in range(n_channels):
-        for j in range(n_channels):
-            n = x = y = xx = yy = xy = 0.0
+        for j in range(i):
+            products = of_i = of_j = squares_i = squares_j = 0.0
             for t in range(n_samples):
-                # Where either channel is flat, the pair has no sample.
-                counts = 1.0 if envelopes[i, t] * envelopes[j, t] > 0 else 0.0
-                lag = imag[i, t] * real[j, t] - real[i, t] * imag[j, t]
-                own, other = counts * envelopes[j, t], abs(lag) * inverses[j, t]
-                n += counts
-                x += own
-                y += other
-                xx += own * own
-                yy += other * other
-                xy += own * other
-            spread = (n * xx - x * x) * (n * yy - y * y)
-            if i != j and spread > 0:
-                out[i, j] = (n * xy - x * y) / spread**0.5
+                lag = abs(imag[i, t] * real[j, t] - real[i, t] * imag[j, t])
+                y_i, y_j = lag * inverses[j, t], lag * inverses[i, t]
+                products += lag
+                of_i += y_i
+                of_j += y_j
+                squares_i += y_i * y_i
+                squares_j += y_j * y_j
+            sums[0, i, j] += of_i
+            sums[0, j, i] += of_j
+            sums[1, i, j] += squares_i
+            sums[1, j, i] += squares_j
+            sums[2, i, j] += products
+            sums[2, j, i] += products

@@ -57,11 +57,15 @@ def keep_spectra(batch: Batch, with_phases: bool) -> dict[str, Array]:
     amplitudes = _amplitudes(pieces, segments.bins, batch.settings.sfreq)
     fields = {"amplitudes": (scales * amplitudes).astype(np.float32)}
     if with_phases and batch.n_channels > 1:
-        # The taper of MNE-Connectivity, so that its values can be compared.
-        pieces *= np.hanning(segments.length)
-        coefficients = fft.rfft(pieces).take(segments.bins, axis=3)
+        coefficients = fourier_coefficients(pieces, segments.bins)
         fields["coefficients"] = (scales[..., None] * coefficients).astype(np.complex64)
     return fields
+
+
+def fourier_coefficients(pieces: Array, bins: Array) -> Array:
+    """Transform centred segments, which are tapered in place as in MNE-Connectivity."""
+    pieces *= np.hanning(pieces.shape[-1])
+    return fft.rfft(pieces)[..., bins[0] : bins[-1] + 1]
 
 
 def _amplitudes(pieces: Array, bins: Array, sfreq: float) -> Array:
