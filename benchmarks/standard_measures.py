@@ -159,7 +159,7 @@ def naming(seed, n_draws):
 
 
 def null_rates(seed, n_draws):
-    """The measures under test get the whole error rate, which is the harder case."""
+    """Give the measures under test the whole error rate, which is the harder case."""
     features = ["hjorth", "standard"]
     extractor = FeatureExtractor(features=features, time_locked=False)
     coupling = [f"{band}_wpli" for band in EEG_BANDS]

@@ -22,8 +22,8 @@ from ._spectral_causes import (
     CAUSES,
     explains,
     holds_above_fit,
-    is_periodic,
     is_due_to_one_band,
+    is_periodic,
 )
 
 _MOST_OTHERS = 2

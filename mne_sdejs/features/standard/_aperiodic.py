@@ -56,7 +56,7 @@ def fit_aperiodic(freqs: Array, power: Array, knee: bool = False) -> AperiodicFi
     logs = (logs - levels[:, None]).astype(np.float32)
     noise = _noise(logs)
     to_edge = np.log(np.minimum(freqs / freqs[0], freqs[-1] / freqs) * 1.05)
-    kernel = _smoothing(freqs)
+    kernel = _smoothing(freqs, _PEAK_WIDTH * (freqs / 10) ** _WIDENING)
     kernel *= -np.expm1(-to_edge / _EDGE) / np.linalg.norm(kernel, axis=0)
     weights = np.ones_like(logs)
     weights[:, _in_alpha(freqs)] = _FIRST_ALPHA_WEIGHT
@@ -75,7 +75,7 @@ def fit_aperiodic(freqs: Array, power: Array, knee: bool = False) -> AperiodicFi
 
 def alpha_peak(freqs: Array, fit: AperiodicFit) -> tuple[Array, Array]:
     """Return the frequency and height of the highest peak at 7 to 13 Hz, or NaN."""
-    kernel = _smoothing(freqs)
+    kernel = _smoothing(freqs, _PEAK_WIDTH)
     smooth = fit.residuals @ kernel
     before, here, after = smooth[:, :-2], smooth[:, 1:-1], smooth[:, 2:]
     errors = fit.noise[:, None] * np.linalg.norm(kernel, axis=0)[1:-1]
@@ -103,9 +103,8 @@ def _noise(logs: Array) -> Array:
     return np.maximum(bends[:, bends.shape[1] // 2] / 1.652, 1e-3)
 
 
-def _smoothing(freqs: Array) -> Array:
+def _smoothing(freqs: Array, widths: Array | float) -> Array:
     """Return the matrix whose columns are Gaussian windows that sum to 1."""
-    widths = _PEAK_WIDTH * (freqs / 10) ** _WIDENING
     distances = np.abs(freqs[:, None] - freqs) / widths
     # Denormal numbers in the tails would slow the products.
     kernel = np.where(distances < 5, np.exp(-0.5 * distances**2), 0)
