@@ -68,7 +68,7 @@ def our_spectra(signals, sfreq):
     """Return the power at ``FREQS`` that the standard measures are fitted to."""
     features = ["hjorth", "aperiodic"]
     extractor = FeatureExtractor(sfreq=sfreq, features=features, exclude_mains=False)
-    kept = extractor.configure(signals[:, None]).measure(signals[:, None]).spectra
+    kept = extractor.configure(signals[:, None]).measure(signals[:, None]).fourier
     return kept["amplitudes"][:, 0, 2:][:, : len(FREQS)].astype(float) ** 2
 
 

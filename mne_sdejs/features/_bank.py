@@ -30,7 +30,7 @@ class Measured(NamedTuple):
     epochs. ``sketches`` holds a few standardised samples, by which copies are known.
     ``sizes`` holds each signal's standard deviation.
     ``spatial`` holds a record an epoch, from which the spatial features are learnt.
-    ``spectra`` holds a record an epoch, from which the standard measures are taken.
+    ``fourier`` holds a record an epoch, from which the standard measures are taken.
     """
 
     values: Array
@@ -38,7 +38,7 @@ class Measured(NamedTuple):
     sketches: Array
     sizes: Array
     spatial: Array | None = None
-    spectra: Array | None = None
+    fourier: Array | None = None
 
 
 @dataclass(frozen=True)

@@ -3,31 +3,31 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-import mne
 import numpy as np
 import pandas as pd
 
 from .._utils import Array, blocks, require_memory
-from ._bank import Bank
 from ._catalogue import Feature
+from ._extractor import FeatureExtractor
 from ._names import Description
 from .standard._blocks import Blocks, Measure, mean_if_mostly_defined
 from .standard._mirror import mirror_pairs
 from .standard._segments import Segments
 
-FEWEST_SECONDS = 10
+_FEWEST_SECONDS = 9.9
 # This share of the cells may be shorter than a block, so that one short recording does
 # not make every other estimate noisier.
 _SHORT_SHARE = 0.05
 
 
 class StandardMeasures:
-    """The standard measures of a bank, from the ``spectra`` that it kept of epochs."""
+    """The standard measures of an extractor, from the records that it kept."""
 
-    def __init__(self, bank: Bank, info: mne.Info, knee: bool, spectra: Array) -> None:
-        self._bank, self._knee, self._spectra = bank, knee, spectra
+    def __init__(self, extractor: FeatureExtractor, fourier: Array) -> None:
+        bank = extractor.bank_
+        self._bank, self._knee, self._fourier = bank, extractor.knee, fourier
         self._freqs = Segments.of(bank.settings, bank.n_times).freqs
-        self._mirrors = mirror_pairs(info, bank.ch_names)
+        self._mirrors = mirror_pairs(extractor.info_, bank.ch_names)
 
     @cached_property
     def columns(self) -> pd.DataFrame:
@@ -47,6 +47,10 @@ class StandardMeasures:
                 rows.append((f"{site} {label}", *Description(channel, *kind, partner)))
         return pd.DataFrame(rows, columns=["name", *Description._fields])
 
+    def suit(self, cells: Sequence[Array]) -> bool:
+        """Tell whether any of these sets of rows has a measure."""
+        return bool(len(self._long_enough(cells)) and len(self.columns))
+
     def measure(self, cells: Sequence[Array]) -> Array:
         """Return (n_cells, n_columns), given each cell's rows. NaN means undefined.
 
@@ -54,17 +58,15 @@ class StandardMeasures:
         So each cell is the mean over blocks of epochs, and all blocks have one size.
         """
         shape = len(cells), len(self.columns)
-        sizes = np.array([len(rows) for rows in cells])
-        seconds = sizes * self._bank.n_times / self._bank.settings.sfreq
-        usable = np.flatnonzero(seconds > FEWEST_SECONDS - 0.1)
-        if not len(usable) or not shape[1]:
+        if not self.suit(cells):
             return np.broadcast_to(np.nan, shape)
         require_memory(
             8 * shape[0] * shape[1],
             "A table of {:,} units by {:,} standard measures".format(*shape),
             "Pick fewer channels, or leave out the pairs.",
         )
-        values = np.full(shape, np.nan)
+        values, usable = np.full(shape, np.nan), self._long_enough(cells)
+        sizes = np.array([len(rows) for rows in cells])
         sizes = np.minimum(
             sizes, np.quantile(sizes[usable], _SHORT_SHARE, method="lower")
         )
@@ -77,6 +79,10 @@ class StandardMeasures:
                 values[cell] = mean_if_mostly_defined(own, axis=0)
         return values
 
+    def _long_enough(self, cells: Sequence[Array]) -> Array:
+        seconds = self._bank.n_times / self._bank.settings.sfreq
+        return np.flatnonzero([len(c) * seconds > _FEWEST_SECONDS for c in cells])
+
     def _measure_blocks(self, rows: Array) -> Iterator[Array]:
         """Yield the columns of each block, working on several blocks at once."""
         n_channels = len(self._bank.ch_names)
@@ -86,7 +92,7 @@ class StandardMeasures:
 
     def _run(self, rows: Array) -> list[tuple[Feature, Measure]]:
         details = self._freqs, self._bank.settings, self._mirrors, self._knee
-        some = Blocks(self._spectra, rows, *details)
+        some = Blocks(self._fourier, rows, *details)
         with np.errstate(divide="ignore", invalid="ignore"):
             return [
                 (feature, measure)

@@ -342,7 +342,7 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
                 faults += measured.faults
                 sketches.append(measured.sketches)
                 sizes.append(measured.sizes)
-                for name in "spatial", "spectra":
+                for name in "spatial", "fourier":
                     if (kept := getattr(measured, name)) is not None:
                         if name not in records:
                             records[name] = np.zeros(len(rows), kept.dtype)

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array, atomic_path, require_absent, require_memory
-from ..design import Design, crossed, identities, is_nested
+from ..design import Design, crossed, identities, is_nested, members
+from ..features import StandardMeasures
 from ._sheets import write_frame
 
 _SPREADSHEET_COLUMNS = 16_384
@@ -17,7 +18,7 @@ _OWN_COLUMNS = {
     "epoch": "The epoch's row in the table, from 0",
     "epoch_start": "Where the epoch starts in its recording, in seconds",
     "epoch_stop": "Where the epoch stops in its recording, in seconds",
-    "n_epochs": "The number of epochs of which each value is the median",
+    "n_epochs": "The number of epochs that the row sums up",
     "feature": "The feature's name",
     "value": "The feature's value; empty where it is undefined",
 }
@@ -28,6 +29,7 @@ def to_data_frame(
     undefined: Array | None,
     design: Design,
     columns: pd.DataFrame,
+    standard: StandardMeasures | None,
     by: str,
     form: str,
 ) -> pd.DataFrame:
@@ -43,7 +45,11 @@ def to_data_frame(
     rows = design.metadata.reset_index(drop=True)
     rows.columns = _free_names(rows.columns, {*_OWN_COLUMNS, *names})
     if by == "subject":
-        rows, values = _by_subject(rows, values, design)
+        cells = _subject_cells(design)
+        rows, values = _by_subject(rows, values, cells)
+        if standard is not None and standard.suit(sets := members(cells)):
+            names += standard.columns["name"].tolist()
+            values = np.hstack([values, standard.measure(sets)])
     else:
         times = design.origins[["start", "stop"]].dropna(axis=1, how="all")
         rows = rows.join(times.reset_index(drop=True).add_prefix("epoch_"))
@@ -56,6 +62,7 @@ def to_data_frame(
 def save_table(
     make_frame: Callable[[], pd.DataFrame],
     columns: pd.DataFrame,
+    standard: StandardMeasures | None,
     path: Path,
     overwrite: bool,
 ) -> list[Path]:
@@ -76,6 +83,9 @@ def save_table(
             RuntimeWarning,
             stacklevel=3,
         )
+    names = frame["feature"].cat.categories if "feature" in frame else frame.columns
+    if standard is not None and standard.columns["name"].isin(names).any():
+        columns = pd.concat([columns, standard.columns], ignore_index=True)
     # Both are written before either replaces an older file.
     with atomic_path(path) as first, atomic_path(beside) as second:
         write_frame(frame, first)
@@ -94,10 +104,8 @@ def _free_names(headings: pd.Index, taken: set[str]) -> list[str]:
     return names
 
 
-def _by_subject(
-    rows: pd.DataFrame, values: Array, design: Design
-) -> tuple[pd.DataFrame, Array]:
-    """Take medians for each subject and class, which a few artefacts do not move."""
+def _subject_cells(design: Design) -> Array:
+    """Return the number of each epoch's subject and class."""
     if design.subjects is None:
         raise ValueError(
             "No subjects are named. Give the metadata a 'subject' column, or export "
@@ -106,6 +114,13 @@ def _by_subject(
     cells = design.subjects
     if design.target in design.metadata and not design.continuous:
         cells = crossed(cells, pd.factorize(design.y)[0])
+    return cells
+
+
+def _by_subject(
+    rows: pd.DataFrame, values: Array, cells: Array
+) -> tuple[pd.DataFrame, Array]:
+    """Take the medians of each cell, which a few artefacts do not move."""
     # Names are compared as the design does, for which "01" and "1" are one subject.
     shared = [name for name in rows if is_nested(cells, identities(rows[name]))]
     firsts = np.unique(cells, return_index=True)[1]

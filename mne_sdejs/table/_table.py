@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,6 +14,7 @@ from ..design import Design, find_copies
 from ..features import (
     FeatureExtractor,
     Measured,
+    StandardMeasures,
     fill_undefined,
     typical_values,
     warn_of_faults,
@@ -39,6 +40,8 @@ class FeatureTable:
         filled anew from each training set.
     spatial : ndarray | None
         A record an epoch, from which a decoder learns the spatial features.
+    fourier : ndarray | None
+        A record an epoch, from which the :doc:`standard measures </measures>` come.
     names : list of str | None
         The names of a plain table's columns.
     skipped : dict
@@ -60,6 +63,7 @@ class FeatureTable:
     extractor: Any = None
     undefined: Array | None = field(default=None, repr=False)
     spatial: Array | None = field(default=None, repr=False, kw_only=True)
+    fourier: Array | None = field(default=None, repr=False, kw_only=True)
     names: Sequence[str] | None = field(default=None, repr=False, kw_only=True)
     skipped: dict[str, str] = field(default_factory=dict, kw_only=True)
     reading: dict[str, Any] = field(default_factory=dict, kw_only=True)
@@ -91,6 +95,18 @@ class FeatureTable:
         plain = [f"x{i}" for i in range(self.X.shape[1])]
         return pd.DataFrame({"name": plain if self.names is None else self.names})
 
+    @cached_property
+    def standard(self) -> Any:
+        """What takes the standard measures of sets of rows, or None."""
+        if self.fourier is None:
+            return None
+        if len(self.fourier) != len(self):
+            raise ValueError(
+                f"There are {len(self)} epochs, but spectra of {len(self.fourier)}. "
+                "Choose rows with take, or set fourier=None."
+            )
+        return StandardMeasures(self.extractor, self.fourier)
+
     @property
     def metadata(self) -> pd.DataFrame:
         """One row an epoch, with all of your columns."""
@@ -117,7 +133,8 @@ class FeatureTable:
         Parameters
         ----------
         by : "epoch" | "subject"
-            A row for each epoch, or the medians for each subject and class.
+            A row for each epoch, or the medians for each subject and class. Those
+            rows also have the :doc:`standard measures </measures>`.
         form : "wide" | "long"
             A column for each feature, or a row for each ``feature`` and ``value``.
 
@@ -127,7 +144,7 @@ class FeatureTable:
             A copy.
         """
         return to_data_frame(
-            self.X, self.undefined, self.design, self.columns, by, form
+            self.X, self.undefined, self.design, self.columns, self.standard, by, form
         )
 
     def save(
@@ -156,7 +173,7 @@ class FeatureTable:
             The two files.
         """
         frame = partial(self.to_data_frame, by, form)
-        return save_table(frame, self.columns, Path(path), overwrite)
+        return save_table(frame, self.columns, self.standard, Path(path), overwrite)
 
     def take(self, rows: Array, settled: bool = True) -> Self:
         """Return a copy of some rows.
@@ -173,14 +190,14 @@ class FeatureTable:
         table : FeatureTable
             The rows.
         """
+        numbers = np.arange(len(self))[rows]
         return replace(
             self,
             X=self.X[rows],
             design=self.design.take(rows, settled),
             undefined=None if self.undefined is None else self.undefined[rows],
-            spatial=None
-            if self.spatial is None
-            else self.spatial.take(np.arange(len(self))[rows]),
+            spatial=None if self.spatial is None else self.spatial.take(numbers),
+            fourier=None if self.fourier is None else self.fourier.take(numbers),
         )
 
     def split(self, train: Array, test: Array) -> tuple[Self, Self]:
@@ -198,7 +215,9 @@ class FeatureTable:
         train, test : FeatureTable
             Copies of the rows.
         """
-        parts = self.take(train), self.take(test)
+        # No decoder uses the standard measures, so their spectra are not copied.
+        lean = replace(self, fourier=None)
+        parts = lean.take(train), lean.take(test)
         if self.undefined is not None:
             for part in parts:
                 part.X[part.undefined] = np.nan
@@ -233,6 +252,7 @@ def make_table(
         extractor,
         mask,
         spatial=measured.spatial,
+        fourier=measured.fourier,
         sizes=sizes.where(sizes > 0).quantile([0.005, 0.995]).to_numpy(),
         **details,
     )
