@@ -92,3 +92,9 @@ def test_a_net_with_other_names_is_paired_by_position():
     net = mne.channels.make_standard_montage("GSN-HydroCel-128")
     pairs = pairs_of(net.ch_names, net)
     assert {"E124~E24", "E83~E70"} <= set(pairs)
+
+
+def test_the_bend_of_a_knee_is_no_alpha_peak():
+    fit = fit_aperiodic(FREQS, 1 / (np.array([[8], [12]]) ** 3 + FREQS**3))
+    assert fit.residuals[:, FREQS == 10].min() > 0.2
+    assert np.isnan(alpha_peak(FREQS, fit)).all()

@@ -55,8 +55,7 @@ def test_a_knee_is_fitted_on_request():
     assert_allclose(bent.filter(like="aperiodic_exponent"), 3, atol=0.2)
     assert_allclose(bent.filter(like="aperiodic_knee_frequency"), 8, atol=0.8)
     assert straight.filter(like="knee").empty
-    for frame in bent, straight:
-        assert frame.filter(like="alpha_peak_frequency").isna().all(axis=None)
+    assert bent.filter(like="alpha_peak_frequency").isna().all(axis=None)
 
 
 @pytest.mark.parametrize(
