@@ -1,6 +1,6 @@
 """Set how probabilities become events, and score that, on held-out predictions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Any, Self
 
@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from .._utils import Array
+from .._utils import Array, merge
 from ._detection import EventSettings, event_probability, list_events, mark_events
-from ._scoring import EventRules, EventScore, score_spans
+from ._rules import DAY, EventRules, suitable_rules
+from ._scoring import EventScore, score_spans
 from ._timeline import make_timeline
 
 # Of equally good settings the first wins, so the plainest come first.
@@ -18,7 +19,6 @@ _THRESHOLDS = expit(sorted(np.arange(-4, 7.5, 0.5), key=abs))
 _SMOOTHING_WINDOWS = (0, 2, 4, 8)
 _LEAST_WINDOWS = (0, 2, 3)
 _MOST_PARTS = 5
-_DAY = 86_400.0
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Detections:
         The share of the background's time that lies in a detection. Event scores
         barely notice a detector that is always on.
     rules : EventRules
-        SzCORE's, with shorter tolerances if the true events are close together.
+        Those of the score.
     """
 
     found: pd.DataFrame
@@ -45,6 +45,10 @@ class Detections:
     score: EventScore
     background_marked: float
     rules: EventRules
+
+    def __str__(self) -> str:
+        marked = f"{self.background_marked:.1%} of the background is marked."
+        return f"As events: {self.score} {marked}"
 
 
 def tune_events(
@@ -70,8 +74,7 @@ def tune_events(
     background : object
         The class that is no event.
     rules : EventRules | None
-        None takes SzCORE's, and shortens the tolerances if they would cover more
-        than a quarter of the usual time between two events.
+        None chooses them from the length and spacing of the true events.
 
     Returns
     -------
@@ -79,7 +82,7 @@ def tune_events(
         For new recordings.
     """
     track = _Track.of(windows, probabilities, background)
-    return track.best_settings(track.fitting_rules() if rules is None else rules)
+    return track.best_settings(rules or suitable_rules(track.truth))
 
 
 def score_detections(
@@ -111,7 +114,7 @@ def score_detections(
         The events that were found, the true ones, and the score.
     """
     track = _Track.of(windows, probabilities, background)
-    rules = track.fitting_rules() if rules is None else rules
+    rules = rules or suitable_rules(track.truth)
     timeline, rows = track.timeline, track.rows
     parts = _parts(track, groups)
     marked = np.zeros(len(rows), bool)
@@ -132,6 +135,26 @@ def score_detections(
         / track.seconds(~track.is_event),
         rules=rules,
     )
+
+
+def compare_events(
+    truth: pd.DataFrame, found: pd.DataFrame, seconds: float
+) -> Detections:
+    """Score tables of events, whose ``source`` numbers their recordings."""
+    spacing = DAY + pd.concat([truth, found]).eval("onset + duration").max()
+
+    def spans(events: pd.DataFrame) -> Array:
+        onsets = events["onset"] + spacing * events["source"]
+        return np.column_stack([onsets, onsets + events["duration"]]).astype(float)
+
+    def covered(*tables: pd.DataFrame) -> float:
+        return float(np.diff(merge(np.vstack(list(map(spans, tables))))).sum())
+
+    rules = suitable_rules(spans(truth))
+    score = score_spans(spans(truth), spans(found), seconds, rules)
+    background = max(seconds - covered(truth), 1e-9)
+    marked = (covered(truth, found) - covered(truth)) / background
+    return Detections(found, truth, score, marked, rules)
 
 
 class _Track:
@@ -167,7 +190,7 @@ class _Track:
         rows["is_event"] = rows["label"] != background
         if rows["is_event"].nunique() < 2:
             raise ValueError(f"The labels must hold both {background!r} and events.")
-        spacing = rows["stop"].max() - rows["start"].min() + _DAY
+        spacing = rows["stop"].max() - rows["start"].min() + DAY
         rows["offset"] = spacing * pd.factorize(rows["source"], sort=True)[0]
         return cls(rows.sort_values(["offset", "start"]))
 
@@ -177,20 +200,6 @@ class _Track:
     def score(self, marked: Array, rules: EventRules) -> EventScore:
         found = self.timeline.spans(marked)
         return score_spans(self.truth, found, self._lengths.sum(), rules)
-
-    def fitting_rules(self) -> EventRules:
-        """Shrink SzCORE's tolerances to a quarter of the usual gap between events."""
-        rules, gaps = EventRules(), self.truth[1:, 0] - self.truth[:-1, 1]
-        gaps = gaps[gaps < _DAY]
-        if not len(gaps):
-            return rules
-        scale = min(1.0, float(np.median(gaps)) / 4 / (rules.before + rules.after))
-        return replace(
-            rules,
-            before=scale * rules.before,
-            after=scale * rules.after,
-            merge=scale * rules.merge,
-        )
 
     def best_settings(self, rules: EventRules) -> EventSettings:
         best, best_merit = EventSettings(), 0.0

@@ -1,38 +1,14 @@
-"""Score detected events against true ones, by the rules of SzCORE."""
+"""Score detected events against true ones."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import mne
 import numpy as np
 
 from .._utils import Array, check_number, merge
 from ..io import find_breaks
-
-
-@dataclass(frozen=True)
-class EventRules:
-    """When a detection counts, in seconds. The defaults are SzCORE's, for seizures.
-
-    Attributes
-    ----------
-    before, after : float
-        A detection may lie this far before an event's onset, or after its end.
-    merge : float
-        Events, or detections, that are closer than this count as one.
-    longest : float
-        Those that last longer are cut into pieces of this length.
-    """
-
-    before: float = 30.0
-    after: float = 60.0
-    merge: float = 90.0
-    longest: float = 300.0
-
-    def __post_init__(self) -> None:
-        for name in "before", "after", "merge":
-            check_number(getattr(self, name), name, allow_zero=True)
-        check_number(self.longest, "longest")
+from ._rules import EventRules, suitable_rules
 
 
 @dataclass(frozen=True)
@@ -55,6 +31,8 @@ class EventScore:
         The counts behind these, after merging and cutting.
     duration : float
         The seconds that were scored.
+    rules : EventRules
+        When a detection counted. A printed score states them.
     """
 
     sensitivity: float
@@ -66,6 +44,17 @@ class EventScore:
     n_detected: int
     n_false_alarms: int
     duration: float
+    rules: EventRules = field(default_factory=EventRules)
+
+    def __str__(self) -> str:
+        latency = f", median latency {self.latency:.1f} s" if self.n_detected else ""
+        return (
+            f"{self.n_detected} of {self.n_events} found (sensitivity "
+            f"{self.sensitivity:.0%}, F1 {self.f1:.2f}), "
+            f"{self.false_alarms_per_hour:.3g} false alarms an hour "
+            f"({self.n_false_alarms} in {self.duration / 3600:.2g} h){latency}. "
+            f"{self.rules}"
+        )
 
 
 def score_events(
@@ -76,10 +65,10 @@ def score_events(
     labels: str | Sequence[str] | None = None,
     rules: EventRules | None = None,
 ) -> EventScore:
-    """Score the events that were found in a recording, as SzCORE does.
+    """Score the events that were found in a recording, by rules that suit them.
 
-    An event is detected if any detection overlaps it, or the tolerance around it
-    (Dan et al., 2024). Annotations of bad spans and boundaries are no events.
+    Seizures are scored as SzCORE does (Dan et al., 2024), and short events by their
+    overlap: see :doc:`/events`. Annotations of bad spans and boundaries are no events.
 
     Parameters
     ----------
@@ -93,7 +82,7 @@ def score_events(
         The descriptions that are events, all scored as one kind. Needed if
         ``truth`` or ``found`` has several.
     rules : EventRules | None
-        None takes SzCORE's, which suit events that are minutes apart.
+        None chooses them from the length and spacing of the true events.
 
     Returns
     -------
@@ -120,8 +109,9 @@ def score_events(
         duration = float(np.nanmax(ends, initial=0))
     else:
         check_number(duration, "duration")
-    rules = EventRules() if rules is None else rules
-    return score_spans(true_spans, found_spans, duration, rules)
+    return score_spans(
+        true_spans, found_spans, duration, rules or suitable_rules(true_spans)
+    )
 
 
 def score_spans(
@@ -131,13 +121,18 @@ def score_spans(
     truth, found = merge(truth, rules.merge), merge(found, rules.merge)
     tolerance = np.array([-rules.before, rules.after])
     events = _cut(truth, rules.longest) + tolerance
-    n_detected = int(_overlap(events, found).sum())
-    n_false = int((~_overlap(_cut(found, rules.longest), events)).sum())
-
-    # The later pieces of a long event have no onset to be late for.
-    onsets = truth[_overlap(truth + tolerance, found), 0]
-    first_found = found[found[:, 1].searchsorted(onsets - rules.before, "right"), 0]
-    delays = np.maximum(first_found - onsets, -rules.before)
+    pieces = _cut(found, rules.longest)
+    if rules.overlap:
+        hits, partners = _match(events, pieces, rules.overlap)
+        n_detected, n_false = len(hits), len(pieces) - len(hits)
+        delays = pieces[partners, 0] - events[hits, 0] - rules.before
+    else:
+        n_detected = int(_overlap(events, found).sum())
+        n_false = int((~_overlap(pieces, events)).sum())
+        # The later pieces of a long event have no onset to be late for.
+        onsets = truth[_overlap(truth + tolerance, found), 0]
+        first = found[found[:, 1].searchsorted(onsets - rules.before, "right"), 0]
+        delays = np.maximum(first - onsets, -rules.before)
     return EventScore(
         sensitivity=_share(n_detected, len(events)),
         precision=_share(n_detected, n_detected + n_false),
@@ -148,6 +143,7 @@ def score_spans(
         n_detected=n_detected,
         n_false_alarms=n_false,
         duration=float(duration),
+        rules=rules,
     )
 
 
@@ -183,6 +179,23 @@ def _overlap(spans: Array, others: Array) -> Array:
     n_begun = others[:, 0].searchsorted(spans[:, 1])
     n_over = others[:, 1].searchsorted(spans[:, 0], "right")
     return n_begun > n_over
+
+
+def _match(spans: Array, others: Array, least: float) -> tuple[Array, Array]:
+    """Pair spans with others by their intersection over union, the best first."""
+    first = others[:, 1].searchsorted(spans[:, 0], "right")
+    counts = (others[:, 0].searchsorted(spans[:, 1]) - first).clip(0)
+    own = np.repeat(np.arange(len(spans)), counts)
+    other = first[own] + np.arange(len(own)) - (counts.cumsum() - counts)[own]
+    edges = np.sort(np.hstack([spans[own], others[other]]))
+    shares = (edges[:, 2] - edges[:, 1]) / (edges[:, 3] - edges[:, 0])
+    pairs: dict[int, int] = {}
+    taken = set()
+    for row in np.argsort(-shares)[: np.sum(shares >= least - 1e-9)]:
+        if own[row] not in pairs and other[row] not in taken:
+            pairs[own[row]] = other[row]
+            taken.add(other[row])
+    return np.array(list(pairs), int), np.array(list(pairs.values()), int)
 
 
 def _share(part: float, whole: float) -> float:

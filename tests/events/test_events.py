@@ -43,7 +43,7 @@ def test_against_timescoring(truth, found, numbers):
         *(Annotation(list(map(tuple, each)), 10, 120_000) for each in (truth, found)),
         EventScoring.Parameters(before, after, 0, longest, merge),
     )
-    rules = None if before == 30 else EventRules(*numbers)
+    rules = EventRules() if before == 30 else EventRules(*numbers)
     score = score_events(
         annotations(truth), annotations(found), duration=12_000, rules=rules
     )
