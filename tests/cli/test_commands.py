@@ -171,7 +171,9 @@ def test_extract_writes_the_table_and_its_columns(write_recording, capsys):
     assert set(pd.read_parquet("features-columns.parquet")["name"]) > set(names)
     assert "--overwrite" in run(capsys, "extract", *paths)[2]
     assert run(capsys, "extract", *paths, "--by=subject", "--long", "-ox.csv")[0] == 0
-    assert len(pd.read_csv("x.csv")) == 2 * 2 * len(names)
+    described = pd.read_csv("x-columns.csv").query("role == 'feature'")
+    assert described.query("family != 'standard'")["name"].tolist() == names
+    assert len(pd.read_csv("x.csv")) == 2 * 2 * len(described)
 
 
 def test_a_command_called_from_python_leaves_the_collector_alone(tmp_path):

@@ -26,7 +26,7 @@ _KNEE_LIMITS, _EXPONENT_LIMITS = (0.1, 100.0), (0.1, 8.0)
 # A peak rises above the curve by this many standard errors, and by this log ratio.
 _PEAK_ERRORS, _PEAK_HEIGHT = 4.0, 0.2
 # It also rises above its surroundings, which the bend of a knee hardly does.
-_SURROUNDINGS, _PROMINENCE = 2.5, 0.15
+_SURROUNDINGS, _PROMINENCE = 2.5, 0.07
 
 
 class AperiodicFit(NamedTuple):
@@ -83,7 +83,9 @@ def alpha_peak(freqs: Array, fit: AperiodicFit) -> tuple[Array, Array]:
     errors = fit.noise[:, None] * np.linalg.norm(kernel, axis=0)[1:-1]
     is_peak = (here > before) & (here >= after) & _in_alpha(freqs[1:-1])
     is_peak &= here > np.maximum(_PEAK_ERRORS * errors, _PEAK_HEIGHT)
-    surroundings = fit.residuals @ _smoothing(freqs, _SURROUNDINGS)
+    wide = _smoothing(freqs, _SURROUNDINGS)
+    # Smoothing what is left once more follows a slow bend (Tukey's twicing).
+    surroundings = fit.residuals @ (2 * wide - wide @ wide)
     is_peak &= here - surroundings[:, 1:-1] > _PROMINENCE
     highest = np.where(is_peak, here, 0).argmax(axis=1)
     around = highest[:, None] + np.arange(3)
