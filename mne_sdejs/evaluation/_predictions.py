@@ -25,6 +25,7 @@ from ..design import (
     permuted_target,
 )
 from ..table import FeatureTable, RowView, hold_out
+from ._adjusted import adjusted_score
 from ._scores import (
     CLASS_METRICS,
     CONTINUOUS_METRICS,
@@ -70,7 +71,8 @@ class HeldOut:
         """Score the pooled predictions."""
         design, truth, outputs = self.design, self.truth, self.scored(metric)
         units = design.independent[self.rows]
-        found = score(metric, truth, outputs, units)
+        covariates = design.covariate_values.to_numpy(float)[self.rows]
+        found = adjusted_score(metric, truth, outputs, units, covariates)
         if design.unit in (design.independent_unit, *TIME_UNITS):
             return found
         # An interval over events does not allow for a recording's luck, where classes
@@ -92,15 +94,15 @@ class HeldOut:
         if design.unit != "subject":
             return None
         subjects = crossed(design.units[self.rows])
-        means = (
-            pd.DataFrame(self.scored(metric))
-            .groupby([self.repeats, subjects, truth])
-            .mean()
-        )
+        keys = [self.repeats, subjects, truth]
+        means = pd.DataFrame(self.scored(metric)).groupby(keys).mean()
         owners, labels = (means.index.get_level_values(i).to_numpy() for i in (1, 2))
         if is_nested(subjects, truth):
             outputs = means.to_numpy().reshape(-1, *self.outputs.shape[1:])
-            return score(metric, labels, outputs, owners)
+            covariates = design.covariate_values.iloc[self.rows].groupby(keys).mean()
+            return adjusted_score(
+                metric, labels, outputs, owners, covariates.to_numpy()
+            )
         n_visits = crossed(self.repeats, subjects).max() + 1
         n_classes = len(design.classes)
         if len(means) != n_visits * n_classes:
@@ -177,7 +179,7 @@ def predict_from_covariates(design: Design, splits: Sequence[Split]) -> HeldOut:
         values, replace(design, covariates=(), categorical=(), numeric=())
     )
     job = partial(_predict_plainly, make_pipeline(StandardScaler(), linear))
-    return _pool(design, splits, list(hold_out(job, table, splits)), [])
+    return _pool(table.design, splits, list(hold_out(job, table, splits)), [])
 
 
 def permutation_p(

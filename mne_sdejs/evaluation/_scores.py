@@ -71,19 +71,35 @@ class Credit(NamedTuple):
     leverage: float = 1.0
 
 
-def score(metric: str, truth: Array, outputs: Array, units: Array) -> Score:
-    """Score predictions: values, or for ``truth`` as codes one column a class."""
+def score(
+    metric: str,
+    truth: Array,
+    outputs: Array,
+    units: Array,
+    weights: Array | None = None,
+) -> Score:
+    """Score predictions: values, or for ``truth`` as codes one column a class.
+
+    With classes, each row may count by its weight.
+    """
     units = crossed(units)
     if metric in CONTINUOUS_METRICS:
         return _error_score(metric, truth, outputs, units)
-    return share_score(metric, _CREDITS[metric](truth, outputs), units)
+    weights = np.ones(len(truth)) if weights is None else weights
+    return share_score(
+        metric, _CREDITS[metric](truth, outputs, weights), units, weights
+    )
 
 
-def share_score(metric: str, credits: Credit, units: Array) -> Score:
+def share_score(
+    metric: str, credits: Credit, units: Array, weights: Array | None = None
+) -> Score:
     """Give a share the exact binomial interval of its effective number of trials."""
     credit, piles, chance, leverage = credits
-    sizes = np.bincount(piles)
-    means, weights = np.bincount(piles, credit) / sizes, 1 / (sizes[piles] * len(sizes))
+    weights = np.ones(len(credit)) if weights is None else weights
+    sizes = np.bincount(piles, weights)
+    means = np.bincount(piles, weights * credit) / sizes
+    weights = weights / (sizes[piles] * len(sizes))
     value = float(np.clip(means.mean(), 0, 1))
     influence = leverage * weights * (credit - means[piles])
     variance, n_units = _unit_variance(influence, weights, units)
@@ -148,16 +164,16 @@ def _hits(truth: Array, outputs: Array) -> Array:
     return (outputs.argmax(axis=1) == truth).astype(float)
 
 
-def _balanced_accuracy(truth: Array, outputs: Array) -> Credit:
+def _balanced_accuracy(truth: Array, outputs: Array, weights: Array) -> Credit:
     return Credit(_hits(truth, outputs), crossed(truth), 1 / len(np.unique(truth)))
 
 
-def _accuracy(truth: Array, outputs: Array) -> Credit:
-    largest = float(np.bincount(truth).max() / len(truth))
+def _accuracy(truth: Array, outputs: Array, weights: Array) -> Credit:
+    largest = float(np.bincount(truth, weights).max() / weights.sum())
     return Credit(_hits(truth, outputs), np.zeros(len(truth), int), largest)
 
 
-def _roc_auc(truth: Array, outputs: Array) -> Credit:
+def _roc_auc(truth: Array, outputs: Array, weights: Array) -> Credit:
     """Credit a row with the share of other classes' rows that it is ranked rightly to.
 
     With several classes this is the mean over pairs of classes.
@@ -167,16 +183,18 @@ def _roc_auc(truth: Array, outputs: Array) -> Credit:
         rows = truth == own
         for other in classes[classes != own]:
             for column, sign in (own, 1), (other, -1):
-                rivals = np.sort(sign * outputs[truth == other, column])
-                below = sum(
-                    np.searchsorted(rivals, sign * outputs[rows, column], side)
-                    for side in ("left", "right")
-                )
-                credit[rows] += below / (4 * len(rivals) * (len(classes) - 1))
+                rivals = sign * outputs[truth == other, column]
+                order = rivals.argsort()
+                below = np.append(0, weights[truth == other][order].cumsum())
+                for side in "left", "right":
+                    places = rivals[order].searchsorted(
+                        sign * outputs[rows, column], side
+                    )
+                    credit[rows] += below[places] / (4 * below[-1] * (len(classes) - 1))
     return Credit(credit, crossed(truth), 0.5, leverage=2.0)
 
 
-_CREDITS: dict[str, Callable[[Array, Array], Credit]] = {
+_CREDITS: dict[str, Callable[[Array, Array, Array], Credit]] = {
     "balanced_accuracy": _balanced_accuracy,
     "accuracy": _accuracy,
     "roc_auc": _roc_auc,

@@ -36,7 +36,10 @@ def _verdict(study: Results) -> Iterator[str]:
             yield f"By subject: {subjects}."
     if study.covariate_score is not None:
         names = ", ".join(map(str, design.covariates))
-        yield f"Adjusted for {names}. With no EEG, that scores {study.covariate_score}."
+        yield (
+            f"Adjusted for {names}, so that these alone would reach chance. Unadjusted "
+            f"and with no EEG, they score {study.covariate_score}."
+        )
     if study.detections is not None:
         yield describe_detections(study.detections)
     n_units = design.units.max() + 1

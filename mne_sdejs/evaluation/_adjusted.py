@@ -1,0 +1,52 @@
+"""Score predictions so that the covariates alone can only reach chance.
+
+Regressing a site out of the features leaves its spread and its correlations, from
+which a model can still tell the site. So the score itself must not reward that.
+"""
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import SplineTransformer
+
+from .._utils import Array
+from ._scores import CONTINUOUS_METRICS, Score, score
+
+_UNITS_A_KNOT, _MOST_KNOTS = 12, 6
+
+
+def adjusted_score(
+    metric: str, truth: Array, outputs: Array, units: Array, covariates: Array
+) -> Score:
+    """Score as `score` does, but only among rows with like ``covariates``.
+
+    Classes get overlap weights, which balance the covariates between them (Li and Li,
+    2019). A quantity and its prediction are both regressed on the covariates.
+    """
+    if not covariates.size:
+        return score(metric, truth, outputs, units)
+    basis = _basis(covariates, len(np.unique(units)))
+    if metric in CONTINUOUS_METRICS:
+        basis = np.column_stack([np.ones(len(basis)), basis])
+        both = np.column_stack([truth, outputs])
+        truth, outputs = (both - basis @ np.linalg.lstsq(basis, both)[0]).T
+        return score(metric, truth, outputs, units)
+    # The balance is exact without a penalty. This slight one keeps the fit finite.
+    model = LogisticRegression(C=1e5 / len(truth), solver="newton-cg", max_iter=200)
+    inverse = 1 / model.fit(basis, truth).predict_proba(basis).clip(1e-9)
+    own = inverse[np.arange(len(truth)), np.searchsorted(model.classes_, truth)]
+    return score(metric, truth, outputs, units, own / inverse.sum(axis=1))
+
+
+def _basis(covariates: Array, n_units: int) -> Array:
+    """Keep indicators, and turn each number into splines, since its effect may bend."""
+    columns = []
+    for column in covariates.T[:, :, None]:
+        levels = np.unique(column)
+        if len(levels) <= 2:
+            columns.append(1.0 * (column > levels[0]))
+            continue
+        n_knots = np.clip(n_units // _UNITS_A_KNOT, 2, _MOST_KNOTS)
+        knots = np.unique(np.quantile(column, np.linspace(0, 1, n_knots)))
+        splines = SplineTransformer(degree=2, knots=knots[:, None])
+        columns.append(splines.fit_transform(column))
+    return np.hstack(columns)
