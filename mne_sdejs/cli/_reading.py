@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ._file_options import add_file_options, read_rates
+
 if TYPE_CHECKING:
     from ..table import FeatureTable
 
 _SELECTABLE = ("subject", "session", "task")
 _PASSED_AS_GIVEN = (
     *("overlap", "background", "tmin", "tmax", "exclude", "l_freq", "h_freq"),
-    *("mains", "resample", "montage", "cache", "n_jobs"),
+    *("mains", "resample", "montage", "unit", "stream", "cache", "n_jobs"),
 )
 
 
@@ -107,6 +109,7 @@ def _add_signals(add: Any) -> None:
         help="the hum to remove, or 'none' (default: the headers', or 50 and 60)",
     )
     add("--resample", type=float, metavar="HZ", help="a new sampling rate")
+    add_file_options(add)
     add("--montage", help="one of MNE's montages, for names outside the 10-05 system")
 
 
@@ -134,6 +137,7 @@ def read_table(options: Namespace) -> "FeatureTable":
             baseline=None if options.no_baseline else options.baseline or "auto",
             target=getattr(options, "target", None),
             select={name: values for name, values in chosen.items() if values},
+            sfreq=read_rates(options.sfreq),
             reference=reference,
             reject=options.reject and options.reject * 1e-6,
             extractor=extractor,

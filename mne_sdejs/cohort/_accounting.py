@@ -110,11 +110,12 @@ def _confounded_references(
 
 
 def _assumptions(found: Scan) -> Iterator[str]:
-    recordings = {name: member.recording for name, member in found.members.items()}
-    if unitless := [
-        name for name, each in recordings.items() if each.assumes_microvolts
-    ]:
-        yield f"Taken as microvolts, for want of a unit: {name_some(unitless)}."
+    files: dict[str, list[str]] = {}
+    for name, member in found.members.items():
+        for note in dict.fromkeys(member.recording.notes):
+            files.setdefault(note, []).append(name)
+    for note, names in files.items():
+        yield f"{note}: {name_some(names)}."
 
 
 def _unused_markers(found: Scan) -> Iterator[str]:

@@ -11,7 +11,6 @@ import pandas as pd
 from .._utils import Array, as_list
 from ..io import (
     BRAIN,
-    ELECTRODES,
     Position,
     Recording,
     Signal,
@@ -53,7 +52,7 @@ def candidates(
         elif key not in keys and kind in BRAIN:
             left_out[name] = "not picked"
         elif key not in keys:
-            word = _KIND_WORDS.get(kind, kind.upper())
+            word = by_key[key][0].reason or _KIND_WORDS.get(kind, kind.upper())
             left_out[name] = "ear lead" if is_ear(name) else word
     wanted = [known[key] for key in keys if key not in excluded]
     if not wanted:
@@ -105,7 +104,7 @@ def _channel(signals: list[Signal], montage: str | None, is_standard: bool) -> C
     position: Position | None = None
     if own and kind in BRAIN:
         position = tuple(np.median(own, axis=0).tolist())
-    if kind in ELECTRODES and montage is not None:
+    if kind == "eeg" and montage is not None:
         position = standard_position(name, montage) or position
     if kind == "eeg" and is_standard:
         position = position or standard_position(name)

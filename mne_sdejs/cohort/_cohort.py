@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..features import FeatureExtractor
-from ..io import list_recordings
+from ..io import evoked_as_epochs, list_recordings
 from ..table import FeatureTable
 from ._build import build_table
 from ._options import Options
@@ -31,6 +31,9 @@ def extract_cohort(
     resample: float | None = None,
     reject: float | None = None,
     montage: str | None = None,
+    sfreq: float | Mapping[str, float] | None = None,
+    unit: str | None = None,
+    stream: str | None = None,
     extractor: FeatureExtractor | None = None,
     cache: str | Path | None = None,
     n_jobs: int | None = None,
@@ -43,9 +46,9 @@ def extract_cohort(
 
     Parameters
     ----------
-    recordings : path-like | mne.io.Raw | mne.Epochs | list | pandas.DataFrame
-        Files of any format that MNE reads, folders, a BIDS root, or Raw and Epochs
-        objects, labelled by their annotations or events. A hypnogram or events file
+    recordings : path-like | Raw | Epochs | Evoked | list | pandas.DataFrame
+        Files (see :doc:`/formats`), folders, a BIDS root, or MNE's objects, labelled
+        by their annotations, events or comments. A hypnogram or events file
         labels the recording that is named most like it. Or a table, as from
         `read_label_table`, with the column ``file`` and any others.
     duration, overlap, labels, background
@@ -77,6 +80,14 @@ def extract_cohort(
         Drop epochs in which an electrode swings by more than this many volts.
     montage : str | None
         The name of a standard montage, for electrodes outside the 10-05 system.
+    sfreq : float | dict | None
+        The sampling rate of files that state none, such as text and arrays. A dict
+        gives it by file name or pattern, as does a column ``sfreq`` of the table.
+    unit : "V" | "mV" | "uV" | "nV" | None
+        The unit of signals that state none. None takes microvolts, or volts for very
+        small numbers.
+    stream : str | None
+        The name of the stream to read, in XDF files that have several of EEG.
     extractor : FeatureExtractor | None
         The features to extract, and as its ``picks`` the channels. None takes the
         default bank, of all brain signals.
@@ -104,7 +115,7 @@ def extract_cohort(
     (20, 40.0)
     """
     options = Options(**{k: v for k, v in locals().items() if hasattr(Options, k)})
-    entries, notes = list_recordings(recordings, select)
+    entries, notes = list_recordings(evoked_as_epochs(recordings), select)
     return build_table(
         entries, options, extractor, notes=notes, cache=cache, n_jobs=n_jobs
     )

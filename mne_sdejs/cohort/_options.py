@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._utils import check_number
-from ..io import standard_position
+from ..io import standard_position, volts_in
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,9 @@ class Options:
     resample: float | None = None
     reject: float | None = None
     target: str | None = None
+    sfreq: float | Mapping[str, float] | None = None
+    unit: str | None = None
+    stream: str | None = None
 
     def __post_init__(self) -> None:
         for name in "h_freq", "resample", "reject":
@@ -61,6 +64,8 @@ class Options:
             check_number(hertz, "mains")
             if hertz < 10:
                 raise ValueError(f"mains must be 10 Hz or more, got {hertz:g}.")
+        if self.unit is not None and not volts_in(self.unit):
+            raise ValueError(f"unit must be V, mV, uV or nV, got {self.unit!r}.")
         if self.montage is not None:
             standard_position("Cz", self.montage)  # MNE's error lists the montages
 

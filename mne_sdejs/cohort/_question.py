@@ -13,7 +13,7 @@ from sklearn.utils import check_array
 from .._utils import logger
 from ..design import Design, describe_epochs
 from ..features import FeatureExtractor
-from ..io import list_recordings
+from ..io import evoked_as_epochs, list_recordings
 from ..table import FeatureTable, make_table
 from ._build import build_table
 from ._options import Options
@@ -74,6 +74,7 @@ def _first(data: Any) -> Any:
 def _extract(data: Any, y: Any, extractor: FeatureExtractor | None) -> FeatureTable:
     if isinstance(data, FeatureTable):
         return data
+    data = evoked_as_epochs(data)
     if isinstance(_first(data), mne.BaseEpochs | mne.io.BaseRaw | str | Path):
         entries, notes = list_recordings(data)
         return build_table(entries, Options(), extractor, notes=notes, y=y)

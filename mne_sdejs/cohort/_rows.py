@@ -43,7 +43,10 @@ def plan_rows(member: Member, recipe: Recipe, labelling: Labelling) -> Rows:
     seconds = recording.clock.to_wall(starts / recipe.sfreq)
     origins = {"start": seconds, "stop": seconds + recipe.duration, "cut": True}
     own = {name: plan[name].to_numpy() for name in plan}
-    columns = {**own, **facts, "label": own["label"], "subject": member.subject}
+    sampled = recording.columns_at(starts / recipe.sfreq + recipe.duration / 2)
+    columns = {**sampled, **own, **facts, "label": own["label"]}
+    if "subject" in facts or subject_names(pd.DataFrame(sampled)) is None:
+        columns["subject"] = member.subject
     columns.setdefault("onset", seconds - recipe.tmin)
     return Rows(member, starts, reasons.copy(), columns, origins | {"source": 0})
 

@@ -30,6 +30,8 @@ from ..io import (
     read_markers,
     release,
 )
+from ._contacts import refuse_pooled_contacts
+from ._hints import hints_for
 from ._options import Options
 
 
@@ -108,11 +110,13 @@ def scan(entries: Sequence[Entry], options: Options, y: Any = None) -> Scan:
             with found.trying(name):
                 _label_epochs(member, options)
     found.require_some()
+    pairs = [(member.recording, member.subject) for member in found.members.values()]
+    refuse_pooled_contacts(pairs, options.picks)
     return found
 
 
 def _open(entry: Entry, options: Options) -> Member:
-    recording = open_recording(entry.source)
+    recording = open_recording(entry.source, hints_for(entry, options))
     member = Member(entry, recording)
     for labels in entry.labels:
         attach_labels(recording, labels)
@@ -123,7 +127,9 @@ def _open(entry: Entry, options: Options) -> Member:
         # To read a status channel is to read the whole file.
         has_events = (recording.annotations["duration"] >= options.duration).any()
         recording.markers = read_markers(
-            recording, options.tmax is not None or not has_events
+            recording,
+            options.tmax is not None or not has_events,
+            label_mapping(options.labels, []),
         )
     release(recording)
     return member
@@ -150,7 +156,8 @@ def _countable(epochs: mne.BaseEpochs) -> mne.BaseEpochs:
 def _name_subjects(members: Sequence[Member]) -> None:
     stated = [member.entry.facts.get("subject") for member in members]
     for number, member in enumerate(members):
-        own = None if member.metadata is None else subject_names(member.metadata)
+        rows = member.recording.columns if member.metadata is None else member.metadata
+        own = None if rows is None else subject_names(rows)
         if own is not None and stated[number] is None:
             stated[number] = ", ".join(own.dropna().astype(str).unique())
     paths = [m.entry.source if m.recording.on_disk else None for m in members]

@@ -5,6 +5,7 @@ from ._annotations import label_mapping as label_mapping
 from ._annotations import lasting_events as lasting_events
 from ._annotations import read_annotations as read_annotations
 from ._channels import BRAIN as BRAIN
+from ._channels import CONTACTS as CONTACTS
 from ._channels import ELECTRODES as ELECTRODES
 from ._channels import Position as Position
 from ._channels import follow_the_standard as follow_the_standard
@@ -19,13 +20,16 @@ from ._markers import read_markers as read_markers
 from ._open import open_recording as open_recording
 from ._open import release as release
 from ._open import reopen as reopen
+from ._recording import Hints as Hints
 from ._recording import Recording as Recording
 from ._recording import Signal as Signal
 from ._recording import annotation_table as annotation_table
 from ._recording import passband_of as passband_of
+from ._recording import volts_in as volts_in
 from ._text import MISSING as MISSING
 from ._text import MISSING_NUMBER as MISSING_NUMBER
 from ._text import heading_key as heading_key
+from .formats._evoked import evoked_as_epochs as evoked_as_epochs
 from .labels._onsets import attach_labels as attach_labels
 from .labels._table import SUBJECT_COLUMNS as SUBJECT_COLUMNS
 from .labels._table import labels_whole_files as labels_whole_files

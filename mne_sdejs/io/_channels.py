@@ -1,9 +1,7 @@
-"""Find a channel's standard name, type, position and reference from its label."""
+"""Find a channel's standard name, position and reference from its label."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
 import mne
@@ -11,7 +9,8 @@ import numpy as np
 
 Position = tuple[float, ...]
 
-ELECTRODES = frozenset({"eeg", "ecog", "seeg", "dbs"})
+CONTACTS = frozenset({"ecog", "seeg", "dbs"})
+ELECTRODES = CONTACTS | {"eeg"}
 BRAIN = ELECTRODES | {
     *("mag", "grad", "csd", "hbo", "hbr", "fnirs_od", "fnirs_cw_amplitude"),
     *("fnirs_fd_ac_amplitude", "fnirs_fd_phase"),
@@ -28,71 +27,29 @@ _REFERENCES = _EARS | {
     **dict.fromkeys(["av", "avg", "ave", "avr", "ar", "car"], "average"),
 }
 _UNPLACED = {name.lower(): name for name in ("T1", "T2", "Sp1", "Sp2", "Cb1", "Cb2")}
-_PREFIX = re.compile(r"(eeg|seeg|ecog|dbs|pol)[ _:-]+(?=\S)", re.IGNORECASE)
-# Patterns in the labels of other signals, and whole words, which may be numbered.
-_PARTS = {
-    "eog": r"eog|^[lr]oc\b|^e[12]-[am][12]$",
-    "ecg": r"ecg|ekg|\bheart",
-    "emg": r"emg|^[lr]at\b",
-    "resp": r"\b(resp|breath|thor|abd|chest|nasal|snor|cannula)|flow",
-    "misc": r"s[ap]o2|co2|pleth|pulse|\b(temp\b|temperat|photic|accel|gyro|batter)|"
-    r"^(ref|gnd|ground|hr|pos|time|\W*|\$[a-z]\d|[-.]+\d+)$",
-}
-_WORDS = {
-    "eog": "[lr]?eyes? [hv]eo[lrud]? [ils]o[12] pg[12]",
-    "emg": "chin submental [lr]?legs? tib[a-z]*",
-    "stim": "status trig trg triggers? sti stim events? marks? markers? mkr mk",
-    "misc": "ppg gsr eda ibi dc aux exg erg misc bio position body light sound mic vns "
-    "bursts suppr cq ear mastoid acc[xyz]? counter timestamps? interpolated",
-}
-# Beside this many electrodes of the 10-05 system, an unknown name is not EEG.
-_FULL_CAP = 8
-
-
-@dataclass(frozen=True)
-class Identity:
-    """A channel's standard name, its type, and the reference that its label names."""
-
-    name: str
-    key: str
-    kind: str
-    reference: str
+_PREFIX = re.compile(r"(eeg|seeg|ecog|dbs|pol|raw)[ _:.-]+(?=\S)", re.IGNORECASE)
 
 
 @cache
 def channel_key(label: str) -> str:
     """Return what all spellings of a channel share, such as T7 and EEG T3-REF."""
-    return _normalise(_split_label(label)[0])
+    return _normalise(split_label(label)[0])
 
 
-def identify(
-    labels: Sequence[str], kinds: Sequence[str], placed: Sequence[bool]
-) -> list[Identity]:
-    """Name a file's channels. Most formats call every signal EEG, so labels decide."""
-    split = [_split_label(label) for label in labels]
-    keys = [channel_key(label) for label in labels]
-    uses = Counter(keys)
-    candidates = [key for key, kind in zip(keys, kinds, strict=True) if kind == "eeg"]
-    n_standard = sum(map(_is_standard, candidates))
-    is_cap = n_standard >= _FULL_CAP and 3 * n_standard > 2 * len(candidates)
-    n_prefixed = sum(label.lower().startswith("eeg ") for label in labels)
-    found = []
-    for label, kind, is_placed, key, (name, reference) in zip(
-        labels, kinds, placed, keys, split, strict=True
-    ):
-        if kind == "eeg":
-            is_stated_eeg = is_placed or label.lower().startswith("eeg")
-            is_unknown = not is_stated_eeg and (is_cap or n_prefixed > 1)
-            kind = _kind(label, key, set(uses), is_unknown)
-        if kind not in BRAIN or uses[key] > 1:
-            name, reference = label, ""
-        found.append(Identity(name, key if uses[key] == 1 else label, kind, reference))
-    return found
+def contact_key(label: str) -> str:
+    """Return `channel_key` for a depth contact, of which T3 and T7 are two."""
+    return without_prefix(split_label(label)[0]).casefold()
+
+
+def names_electrode(label: str) -> bool:
+    """Tell whether a label names a place on the scalp, with any reference."""
+    found = re.fullmatch(r"(\w+?)( ?[am][12]|-\w+(-\d+)?)?", channel_key(label))
+    return bool(found and found[1] in _positions(None) and found[1] not in _EARS)
 
 
 def follow_the_standard(names: Sequence[str]) -> bool:
     """Tell whether most names are of the 10-05 system. In others, C3 has no place."""
-    standard = [n for n in names if _is_standard(channel_key(n)) and not is_ear(n)]
+    standard = [n for n in names if is_standard(channel_key(n)) and not is_ear(n)]
     return 2 * len(standard) >= len(names)
 
 
@@ -111,42 +68,26 @@ def standard_position(name: str, montage: str | None = None) -> Position | None:
     return tuple(np.mean([places[end] for end in ends], axis=0).tolist())
 
 
-def _kind(label: str, key: str, keys: set[str], is_unknown: bool) -> str:
-    if is_ear(key):
-        # In a series A1, A2, A3 and so on, these are electrodes like the others.
-        return "eeg" if f"{key[0]}3" in keys else "misc"
-    if _is_standard(key):
-        return "eeg"
-    if prefix := re.match(r"(seeg|ecog|dbs)\b", label.lower()):
-        return prefix[1]
-    words = _without_prefix(label).lower().replace("_", " ").removesuffix("-ref")
-    for kind in "eog", "ecg", "emg", "resp", "stim", "misc":
-        either = "|".join(_WORDS.get(kind, kind).split())
-        if re.search(rf"{_PARTS.get(kind, '(?!)')}|\b({either})\d*\b", words):
-            return kind
-    if key in ("e1", "e2") and "e3" not in keys and any(map(_is_standard, keys)):
-        return "eog"
-    return "misc" if is_unknown else "eeg"
-
-
-def _is_standard(key: str) -> bool:
+def is_standard(key: str) -> bool:
+    """Tell whether a `channel_key` is an electrode of the 10-05 system, or a pair."""
     return all(part in _spellings() for part in key.split("-")[:2])
 
 
 def _normalise(name: str) -> str:
-    parts = _without_prefix(name).casefold().split("-")
+    parts = without_prefix(name).casefold().split("-")
     return "-".join(_NEW_NAMES.get(part, part) for part in parts)
 
 
-def _without_prefix(label: str) -> str:
+def without_prefix(label: str) -> str:
+    """Return a label without a first word such as "EEG"."""
     prefix = _PREFIX.match(label)
     return label[prefix.end() if prefix else 0 :].strip(". ") or label
 
 
 @cache
-def _split_label(label: str) -> tuple[str, str]:
+def split_label(label: str) -> tuple[str, str]:
     """Return the standard name and the reference. An unknown name stays as it is."""
-    first, *rest = re.split(r"\s*[-:_/]\s*", _without_prefix(label).casefold())
+    first, *rest = re.split(r"\s*[-:_/]\s*", without_prefix(label).casefold())
     if first not in _spellings():
         return label, ""
     name, second = _spellings()[first], re.sub(r"\W", "", "".join(rest))

@@ -1,23 +1,29 @@
 """A recording's markers: its annotations, and the pulses on its trigger channels."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from ._annotations import is_break
-from ._recording import Recording, Signal
+from ._recording import Recording
+from ._triggers import find_pulses
 
 # These hold the sum of the other trigger lines.
 _SUMS = ("status", "sti101", "sti 014")
-_BLOCK_SAMPLES = 2**18
+# Emotiv's codes need no prefix to tell them from those of its second input.
+_MAIN = ("marker", "markervalueint")
 _MOST_LISTED = 40
 
 
-def read_markers(recording: Recording, pulses: bool = True) -> pd.DataFrame:
-    """Return the annotations, except breaks, and the trigger channels' events."""
+def read_markers(
+    recording: Recording, pulses: bool = True, chosen: Collection[str] = ()
+) -> pd.DataFrame:
+    """Return the annotations, except breaks, and the trigger channels' events.
+
+    A code is given without the idle bits, unless it is ``chosen`` with them.
+    """
     markers = recording.annotations[~is_break(recording.annotations)]
     lines = [s for s in recording.signals if s.kind == "stim"]
     lines = [s for s in lines if s.label.lower() in _SUMS][:1] or lines
@@ -25,8 +31,16 @@ def read_markers(recording: Recording, pulses: bool = True) -> pd.DataFrame:
         lines = []
     found = [markers]
     for line in lines:
-        samples, codes = _read_pulses(recording.data[line.sfreq], line)
-        prefix = f"{line.label}/" if len(lines) > 1 else ""
+        # BioSemi keeps the amplifier's state in the higher bits.
+        mask = 0xFFFF if line.label.lower() == "status" else None
+        read = find_pulses(recording.data[line.sfreq], line.row, mask)
+        recording.notes += [f"On {line.label}: {note}" for note in read.notes]
+        is_main = len(lines) == 1 or line.label.lower() in _MAIN
+        prefix, samples = "" if is_main else f"{line.label}/", read.samples
+        codes = [
+            code ^ read.idle if str(code ^ read.idle) in chosen else code
+            for code in read.codes
+        ]
         texts = pd.Series([f"{prefix}{code}" for code in codes], dtype=object)
         columns = {"onset": samples / line.sfreq, "duration": 0.0, "text": texts}
         # Some readers give each event as a pulse and also as an annotation.
@@ -54,23 +68,3 @@ def match_labels(label_of: Mapping[str, str], texts: Iterable[str]) -> dict[str,
         if names:
             found[text] = label_of.get(text, loose[names[0]])
     return found
-
-
-def _read_pulses(raw: Any, line: Signal) -> tuple[np.ndarray, np.ndarray]:
-    """Return the samples at which a pulse starts, and the pulses' codes."""
-    samples, codes, previous = [], [], None
-    for start in range(0, raw.n_times, _BLOCK_SAMPLES):
-        stop = min(start + _BLOCK_SAMPLES, raw.n_times)
-        values = np.nan_to_num(raw.get_data([line.row], start, stop)[0])
-        values = np.rint(values).astype(np.int64)
-        if line.label.lower() == "status":
-            values &= 0xFFFF  # BioSemi keeps the amplifier's state in the higher bits
-        before = values[0] + 1 if previous is None else previous
-        changes = np.flatnonzero(np.diff(values, prepend=before))
-        samples.append(start + changes)
-        codes.append(values[changes])
-        previous = values[-1]
-    where, values = np.concatenate(samples), np.concatenate(codes)
-    # Pins that are not connected may be always high.
-    is_event = values != np.bitwise_and.reduce(values)
-    return where[is_event], values[is_event]

@@ -14,9 +14,12 @@ import pandas as pd
 from . import _bids
 from ._find import locate, root_of
 from ._probe import probe
-from ._recording import Recording, annotation_table, describe_signals
-from .formats import _edf
-from .formats._readers import Data, is_fif, read_data
+from ._recording import Hints, Recording, annotation_table, describe_signals
+from .formats import _cnt, _edf
+from .formats._evoked import N_AVERAGED, evoked_as_epochs
+from .formats._fif import is_fif
+from .formats._opened import Data, Opened
+from .formats._readers import read_data
 
 # Remarks of MNE and mne-bids on what is dealt with here, or does not matter here.
 _HARMLESS = re.compile(
@@ -41,8 +44,9 @@ class EpochFacts:
     locked: bool
 
 
-def open_recording(source: Any) -> Recording:
+def open_recording(source: Any, hints: Hints | None = None) -> Recording:
     """Read a recording's header, and look at a few seconds of it."""
+    source, hints = evoked_as_epochs(source), hints or Hints()
     with (
         warnings.catch_warnings(record=True, action="always") as caught,
         mne.use_log_level("warning"),
@@ -50,7 +54,8 @@ def open_recording(source: Any) -> Recording:
         if isinstance(source, Data):
             recording = _open_object(source)
         else:
-            recording = _open_file(locate(source))
+            recording = _open_file(locate(source), hints)
+        recording.hints = hints
         probe(recording)
     # MNE's remarks on a file, such as that it is cut short, are RuntimeWarnings.
     said = {str(w.message) for w in caught if w.category is RuntimeWarning}
@@ -71,10 +76,10 @@ def reopen(recording: Recording) -> dict[float, Any]:
     if recording.data:
         return recording.data
     with mne.use_log_level("error"):
-        return _open_file(recording.source).data
+        return _open_file(recording.source, recording.hints).data
 
 
-def _open_file(path: Path) -> Recording:
+def _open_file(path: Path, hints: Hints) -> Recording:
     if not path.exists():
         raise FileNotFoundError("It does not exist, or is a link to nothing")
     header = _edf.Header.read(path) if path.suffix.lower() in _edf.SUFFIXES else None
@@ -82,10 +87,11 @@ def _open_file(path: Path) -> Recording:
         raise ValueError("It holds only annotations. Name its recording with it")
     if root := root_of(path):
         options = {"encoding": _edf.ENCODING} if header else {}
-        data = _bids.open_with_sidecars(path, root, options)
+        opened = Opened(_bids.open_with_sidecars(path, root, options))
     else:
-        data = header.open() if header else read_data(path)
-    recording = _describe(path, data)
+        opened = Opened(header.open()) if header else read_data(path, hints)
+    recording = _describe(path, data := opened.data)
+    opened.complete(recording)
     parts = [Path(name) for name in getattr(data, "filenames", ()) if name]
     recording.files = [path, *parts]
     if header:
@@ -99,9 +105,6 @@ def _open_file(path: Path) -> Recording:
         recording.reference = _bids.read_reference(path)
     if header and not header.has_patient_code:
         recording.patient = {"text": header.patient}
-    if path.suffix.lower() == ".mat":  # MNE reads no unit from FieldTrip's files
-        for signal in recording.signals:
-            signal.has_unit = False
     if is_fif(path):
         texts = recording.annotations["text"]
         recording.annotations["text"] = texts.map(_restore_characters)
@@ -114,6 +117,8 @@ def _open_object(data: Data) -> Recording:
             data = data.copy().drop_bad()
         return _describe(data, data)
     path = Path(data.filenames[0] or "")
+    if _cnt.is_ant(path) and len(data.filenames) == 1:
+        data = _cnt.mark_ant_breaks(data.copy())
     if path.suffix.lower() not in _edf.SUFFIXES or not path.exists():
         return _describe(data, data)
     header = _edf.Header.read(path)
@@ -176,9 +181,10 @@ def _stated_reference(source: Any, info: mne.Info) -> str:
 
 def _are_locked(epochs: mne.BaseEpochs) -> bool:
     """Tell trials from windows, which start at 0 s and are not set apart in time."""
-    if round(epochs.tmin * epochs.info["sfreq"]):
+    columns = set() if epochs.metadata is None else set(epochs.metadata)
+    if round(epochs.tmin * epochs.info["sfreq"]) or N_AVERAGED in columns:
         return True
-    if epochs.metadata is not None and {"onset", "group"} <= set(epochs.metadata):
+    if {"onset", "group"} <= columns:
         return False
     gaps = np.diff(np.sort(epochs.events[:, 0]))
     # After resampling, touching windows lie a larger but constant gap apart.

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .._utils import Array, remove_hum
-from ._channels import is_ear
-from ._recording import Recording, Signal
+from ._channels import ELECTRODES, is_ear
+from ._recording import Recording, Signal, volts_in
 
 _N_PIECES = 9
 # EEG is never this large in volts, so larger numbers are in microvolts.
@@ -41,11 +41,23 @@ def probe(recording: Recording) -> None:
             both = np.diff(pieces[:, ears])
             recording.ears_cancel = bool(both.sum(axis=1).std() < 0.05 * both.std())
     _mark_flat(recording.signals)
-    unitless = [s for s in recording.signals if not s.has_unit and s.kind == "eeg"]
-    if unitless and np.median([signal.size for signal in unitless]) > _MOST_VOLTS:
-        recording.assumes_microvolts = True
-        for signal in unitless:
-            signal.gain = 1e-6
+    _assume_unit(recording)
+
+
+def _assume_unit(recording: Recording) -> None:
+    """Give electrodes with no unit that of the user, or else microvolts or volts."""
+    unitless = [s for s in recording.signals if not s.has_unit and s.kind in ELECTRODES]
+    if not unitless:
+        return
+    unit = recording.hints.unit
+    if unit is None:
+        sizes = [signal.size for signal in unitless if signal.size] or [0]
+        unit = "microvolts" if np.median(sizes) > _MOST_VOLTS else "volts"
+        recording.notes.append(f"Taken as {unit}, for want of a unit (see --unit)")
+    # The eyes and the heart go through the same amplifier.
+    for signal in recording.signals:
+        if not signal.has_unit and signal.kind in {*ELECTRODES, "eog", "ecg", "emg"}:
+            signal.gain = volts_in(unit) or 1.0
 
 
 def _read_pieces(recording: Recording, sfreq: float) -> Array:

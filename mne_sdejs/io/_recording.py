@@ -1,5 +1,6 @@
 """An opened recording: what its header says, and a way to its samples."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,23 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
-from ._channels import Position, channel_key, identify
+from ._channel_types import identify
+from ._channels import CONTACTS, Position, channel_key, contact_key
+
+_PREFIXES = {"": 1.0, "m": 1e-3, "milli": 1e-3, "n": 1e-9, "nano": 1e-9}
+# The last two are the Greek letter in Shift JIS and UTF-8, when read as Latin-1.
+_PREFIXES |= dict.fromkeys(["u", "µ", "μ", "micro", "\x83ê", "âµ"], 1e-6)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What is known from outside of a file that does not state it."""
+
+    sfreq: float | None = None
+    unit: str | None = None
+    stream: str | None = None  # of an XDF file
+    target: str | None = None  # a column that may label each sample
+    duration: float | None = None  # in seconds, by its labels
 
 
 @dataclass
@@ -33,6 +50,7 @@ class Signal:
     step: float = 0.0
     # What the channel is known by in every recording.
     key: str = ""
+    reason: str = ""  # why it is not used, where its type does not say so
 
 
 @dataclass(frozen=True)
@@ -90,9 +108,13 @@ class Recording:
     ears_cancel: bool | None = None
     # Whether some channel is flat for a part of the time.
     has_dropouts: bool = False
-    assumes_microvolts: bool = False
     remarks: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
+    # For the account: how the file was read, where it could be read in another way.
+    notes: list[str] = field(default_factory=list)
+    hints: Hints = Hints()
+    # What a table says of its samples. A row holds from the second in the index.
+    columns: pd.DataFrame | None = None
 
     @cached_property
     def _by_key(self) -> dict[str, Signal]:
@@ -105,7 +127,17 @@ class Recording:
 
     def find(self, name: str) -> Signal | None:
         """Return the channel with a standard name, if there is one."""
-        return self._by_key.get(name) or self._by_key.get(channel_key(name))
+        if signal := self._by_key.get(name) or self._by_key.get(contact_key(name)):
+            return signal
+        signal = self._by_key.get(channel_key(name))
+        return None if signal is None or signal.kind in CONTACTS else signal
+
+    def columns_at(self, seconds: Array) -> dict[str, Array]:
+        """Return the values of `columns` at some times."""
+        if self.columns is None:
+            return {}
+        rows = self.columns.index.searchsorted(seconds, side="right").clip(1) - 1
+        return {name: column.to_numpy()[rows] for name, column in self.columns.items()}
 
     def usable(self, name: str, even_if_bad: bool = False) -> Signal | None:
         """Return that channel, unless it is absent, flat or marked as bad."""
@@ -113,6 +145,12 @@ class Recording:
         if signal is None or not signal.size or (signal.bad and not even_if_bad):
             return None
         return signal
+
+
+def volts_in(unit: str) -> float | None:
+    """Return how many volts a unit such as "uV" is, or None if it is no voltage."""
+    found = re.fullmatch("(.*?)v(ol|olts?)?", unit.lower())
+    return _PREFIXES.get(found[1]) if found else None
 
 
 def passband_of(info: mne.Info) -> tuple[float, float]:
@@ -138,6 +176,7 @@ def describe_signals(info: mne.Info) -> list[Signal]:
             tuple(places[row].tolist()) if placed[row] else None,
             labels[row] in info["bads"],
             key=identity.key,
+            reason=identity.reason,
         )
         for row, identity in enumerate(
             identify(labels, info.get_channel_types(), placed)

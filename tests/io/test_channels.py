@@ -10,9 +10,13 @@ from recordings import (
     labelled,
     make_raw,
     noise,
+    signal,
     sine,
     windows,
+    write_edf,
 )
+
+from mne_sdejs.io import open_recording
 
 CAP = ["Fp1", "Fp2", "F3", "F4", "C3", "C4", "P3", "P4", "O1", "O2"]
 
@@ -44,6 +48,8 @@ def test_other_signals_are_left_out_and_named(other):
         ["E1", "E2", "E3"],
         ["LAT1", "LAT2", "G12-REF", "ROC3"],
         ["ch0", "EEG 001", "C3"],
+        [f"{letter}{n}" for letter in "ABC" for n in range(1, 9)],
+        ["L1", "L2", "L3", "R1", "R2", "R3"],
     ],
 )
 def test_electrodes_outside_the_standard_stay_and_have_no_false_place(names):
@@ -56,6 +62,89 @@ def test_electrodes_outside_the_standard_stay_and_have_no_false_place(names):
 def test_a_stranger_beside_a_whole_cap_is_left_out():
     table = extract(recording([*CAP, "X7"]), features="amplitude")
     assert list(table.account.channels) == ["X7"]
+
+
+@pytest.mark.parametrize(
+    ("electrodes", "others"),
+    [
+        (["C3-A2", "CZ-A1", "O1-A2"], ["NAF1", "VTH", "PHONO", "LAT1", "OSAT"]),
+        (["C4-M1"], ["VTH", "X1", "X2", "X3", "PG1"]),
+        (["C3A2", "C4-CLE"], ["VAB", "PCPAP"]),
+        (["EEG", "EEG(sec)"], ["H.R.", "NEW AIR"]),
+        (
+            [f"EEG {name}-REF" for name in CAP],
+            ["EEG RLC-REF", "EEG LUC-REF", *(f"EEG {n}-REF" for n in range(20, 40))],
+        ),
+        (["E1", "E2", "E3", "E4", "Cz"], ["Belt"]),
+    ],
+)
+def test_an_unknown_name_beside_known_electrodes_is_left_out(electrodes, others):
+    table = extract(recording(others + electrodes), features="amplitude")
+    assert len(table.recipe.channels) == len(electrodes)
+    assert list(table.account.channels) == others
+
+
+def test_an_unknown_name_with_a_position_or_a_pick_stays():
+    raw = recording(["C3", "C4", "Extra", "VTH"])
+    raw.info["chs"][2]["loc"][:3] = 0.05
+    assert extract(raw).recipe.ch_names == ["C3", "C4", "Extra"]
+    assert extract(raw, picks=["VTH"]).recipe.ch_names == ["VTH"]
+
+
+def test_emotiv_gives_its_electrodes_and_its_markers(tmp_path):
+    n = np.arange(40 * 128)
+    marks = (n % 256 == 128) * 1e-6
+    others = {"TIME_STAMP_s": n // 128, "COUNTER": n % 128, "RAW_CQ": n * 7 % 500}
+    others |= {"CQ_AF3": n // 999 % 4, "EQ_O1": n // 16 % 4, "EQ_OVERALL": n // 16 % 9}
+    columns = dict(zip(["AF3", "O1"], noise(0), strict=True))
+    columns |= {name: 1e-6 * values for name, values in others.items()}
+    columns |= {"MarkerIndex": marks * n // 1e-6 * 1e-6, "MarkerType": marks}
+    columns |= {
+        "MarkerValueInt": marks * (1 + n // 256 % 2),
+        "MARKER_HARDWARE": 0.0 * n,
+    }
+    signals = [signal(values, name) for name, values in columns.items()]
+    table = extract(write_edf(tmp_path / "x.edf", signals), tmax=0.5)
+    assert table.recipe.ch_names == ["AF3", "O1"]
+    assert all(channel.position for channel in table.recipe.channels)
+    assert "".join(table.y) == "12" * 10
+
+
+def shafts(*stems, form="{}{}"):
+    return [form.format(stem, n) for stem in stems for n in range(1, 9)]
+
+
+@pytest.mark.parametrize(
+    ("names", "kinds"),
+    [
+        (["ACC1", "LO2", "T3", "T7", "F4", "A1"], "seeg"),
+        (["SEEG ACC1", "SEEG T3", "SEEG T7", "SEEG F4"], "eeg"),
+        (shafts("ACC", "LO", "T", "F"), "eeg"),
+        (shafts("A'", "B", form="EEG {}{}-Ref"), "eeg"),
+        (shafts("T"), "eeg"),
+    ],
+)
+def test_scalp_rules_leave_depth_contacts_as_they_are(names, kinds):
+    raw = recording([*names, "ECG1"], kinds=[kinds] * len(names) + ["eeg"])
+    table = extract(raw, mains=None, montage="easycap-M1")
+    assert table.recipe.channels == tuple((name, "seeg", None) for name in names)
+    assert_allclose(windows(table)[0], raw.get_data(names, 0, 256))
+
+
+def test_one_depth_contact_never_stands_in_for_another():
+    assert open_recording(recording(["T7", "T8"], kinds="seeg")).find("T3") is None
+
+
+def test_the_contacts_of_patients_are_pooled_only_when_asked():
+    raws = [make_raw(noise(seed), ["LA1", "LA2"], kinds="seeg") for seed in range(4)]
+    cohort = labelled(raws, subject=list("wwxx"))
+    with pytest.raises(ValueError, match=r"LA1.*--picks seeg"):
+        extract(cohort)
+    assert extract(cohort, picks="seeg").recipe.ch_names == ["LA1", "LA2"]
+    assert extract(cohort.assign(subject="w")).recipe.ch_names == ["LA1", "LA2"]
+    raws[0].rename_channels({"LA2": "RH1"})
+    with pytest.raises(ValueError, match="--picks seeg"):
+        extract(labelled(raws))
 
 
 def test_picked_signals_are_filtered_too():

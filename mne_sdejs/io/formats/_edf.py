@@ -11,7 +11,14 @@ import numpy as np
 import pandas as pd
 
 from .._channels import BRAIN, standard_position
-from .._recording import Clock, Recording, Signal, annotation_table, passband_of
+from .._recording import (
+    Clock,
+    Recording,
+    Signal,
+    annotation_table,
+    passband_of,
+    volts_in,
+)
 from .._text import decode
 
 SUFFIXES = (".edf", ".bdf")
@@ -21,8 +28,6 @@ _NOTES = ("EDF Annotations", "BDF Annotations")
 # The lengths of the header's fields, in bytes.
 _FILE_WIDTHS = (8, 80, 80, 8, 8, 8, 44, 8, 8, 4)
 _SIGNAL_WIDTHS = (16, 80, 8, 8, 8, 8, 8, 80, 8, 32)
-_VOLTS = {"v": 1.0, "mv": 1e-3, "uv": 1e-6, "µv": 1e-6, "nv": 1e-9}
-_VOLTS |= {"volt": 1.0, "microv": 1e-6, "microvol": 1e-6, "\x83êv": 1e-6, "âµv": 1e-6}
 _SCALED_BY_MNE = ("mV", "uV", "µV", "\x83\xcaV")
 
 
@@ -193,8 +198,8 @@ def _passband(prefiltering: str, sfreq: float) -> tuple[float, float]:
 def _set_unit(signal: Signal, unit: str) -> None:
     if unit in _SCALED_BY_MNE or signal.kind == "stim":
         return
-    if unit.lower() in _VOLTS:
-        signal.gain = _VOLTS[unit.lower()]
+    if volts := volts_in(unit):
+        signal.gain = volts
         return
     signal.has_unit = False
     is_other = re.fullmatch(r"%|bpm|.*deg.*|°.*|mmhg|cmh2o|m?g|k?ohms?", unit.lower())

@@ -1,31 +1,67 @@
-"""Choose MNE's reader for a file, and explain its errors."""
+"""Choose the reader for a file, and explain its errors."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import mne
-import numpy as np
 
-Data: TypeAlias = mne.io.BaseRaw | mne.BaseEpochs
+from .._recording import Hints
+from . import _arrays, _cnt, _delimited, _eeglab, _fif, _xdf
+from ._eeglab import name_by_locking_event as name_by_locking_event
+from ._opened import Data, Opened, UnreadableError
 
-# The suffixes that we look for in a folder. Other files must be passed by name.
-RECORDINGS = (
-    *(".edf", ".bdf", ".gdf", ".vhdr", ".ahdr", ".set", ".fif", ".fif.gz", ".cnt"),
-    *(".mff", ".raw", ".cdt", ".nedf", ".lay", ".nxe", ".ds", ".sqd", ".con"),
-    *(".snirf", ".mefd", ".ns3", ".eeg"),
+Reader = Callable[[Path, Hints], Opened]
+
+
+def _of_mne(read: Callable[[Path], Data]) -> Reader:
+    return lambda path, hints: Opened(read(path))
+
+
+_ANY = _of_mne(mne.io.read_raw)
+_NICOLET = _of_mne(partial(mne.io.read_raw_nicolet, ch_type="eeg"))
+# MNE's reader fails on a part of a file.
+_NEDF = _of_mne(partial(mne.io.read_raw_nedf, preload=True))
+# Each format's name, suffixes and reader. `_edf` opens EDF and BDF.
+FORMATS: dict[str, tuple[tuple[str, ...], Reader]] = {
+    "EDF": ((".edf", ".bdf"), _ANY),
+    "GDF": ((".gdf",), _ANY),
+    "FIF": (_fif.SUFFIXES, _of_mne(_fif.read)),
+    "BrainVision": ((".vhdr", ".ahdr"), _ANY),
+    "EEGLAB": ((".set",), _of_mne(_eeglab.read)),
+    "Neuroscan or ANT": ((".cnt",), _of_mne(_cnt.read)),
+    "EGI": ((".raw", ".egi"), _of_mne(mne.io.read_raw_egi)),
+    "MFF": ((".mff",), _ANY),
+    "Curry": ((".cdt",), _ANY),
+    "Nihon Kohden": ((".eeg",), _ANY),
+    "Nicolet": ((".data",), _NICOLET),
+    "NEDF": ((".nedf",), _NEDF),
+    "Persyst": ((".lay",), _ANY),
+    "eXimia": ((".nxe",), _ANY),
+    "MEF3": ((".mefd",), _ANY),
+    "Blackrock": ((".ns3",), _ANY),
+    "CTF or KIT": ((".ds", ".sqd", ".con"), _ANY),
+    "SNIRF": ((".snirf",), _ANY),
+    "XDF": ((".xdf", ".xdfz", ".xdf.gz"), _xdf.read),
+    "MATLAB or NumPy": (_arrays.SUFFIXES, _arrays.read),
+    "text": (_delimited.SUFFIXES, _delimited.read),
+}
+# Files with these suffixes may hold labels or anything else.
+SHARED_SUFFIXES = (*_delimited.SUFFIXES, *_arrays.SUFFIXES, ".data")
+RECORDINGS = tuple(
+    suffix
+    for suffixes, _ in FORMATS.values()
+    for suffix in suffixes
+    if suffix not in SHARED_SUFFIXES
 )
 # Files that are read through a header of the same name.
 _HEADERS = {
     **dict.fromkeys([".eeg", ".vmrk", ".amrk"], (".vhdr", ".ahdr")),
     ".dat": (".vhdr", ".lay"),
     ".fdt": (".set",),
+    ".head": (".data",),
 }
-
-
-def is_fif(path: Path) -> bool:
-    """Tell whether a path names one of MNE's own files."""
-    return path.name.lower().endswith((".fif", ".fif.gz"))
 
 
 def header_of(path: Path) -> Path:
@@ -34,115 +70,58 @@ def header_of(path: Path) -> Path:
     return next((header for header in headers if header.exists()), path)
 
 
-def read_data(path: Path) -> Data:
-    """Open continuous or epoched data, leaving it on disk where MNE can."""
+def holds_signals(path: Path) -> bool:
+    """Tell a recording, which may be a folder, from labels and from other files."""
     suffix = path.suffix.lower()
-    if suffix in (".csv", ".tsv", ".xlsx"):
-        raise ValueError(
-            "It is no recording, and has no column 'onset' by which to label one. A "
-            "table of files or subjects goes after --table"
-        )
+    if path.name.lower().endswith((*RECORDINGS, *_arrays.SUFFIXES)):
+        return True
+    if path.is_dir():
+        return any(path.glob("*.ncs")) or _delimited.holds_samples(path)
+    if suffix == ".data":
+        return path.with_suffix(".head").exists()
+    return suffix in _delimited.SUFFIXES and _delimited.holds_samples(path)
+
+
+def read_data(path: Path, hints: Hints) -> Opened:
+    """Open continuous or epoched data, leaving it on disk where MNE can."""
+    name, read = _choose_reader(path)
     try:
-        return _read_by_suffix(path, suffix)
-    except (OSError, ImportError, MemoryError):
+        return read(path, hints)
+    except (OSError, ImportError, MemoryError, UnreadableError):
         raise
     except Exception as error:  # MNE's readers raise all kinds
+        if not name:
+            raise ValueError(
+                f"We do not read this kind of {path.suffix} file. Export it as EDF, or "
+                f"leave it out. We read {', '.join(FORMATS)}"
+            ) from error
         # Some messages hold a traceback, or the file's bytes.
-        lines = re.findall(r"^\w.*", str(error), re.MULTILINE) or [type(error).__name__]
-        cause = "".join(filter(str.isprintable, lines[0]))[:160].rstrip(".")
+        lines = re.findall(r"^\w.*", str(error), re.MULTILINE)
+        cause = "".join(filter(str.isprintable, "".join(lines[:1])))[:110].rstrip(".")
         raise ValueError(
-            f"It is damaged, or no {suffix} recording that MNE reads ({cause}). Export "
-            "it again, or leave it out"
+            f"It is not the kind of {path.suffix} file that we read ({name}), or it is "
+            f"damaged{cause and f' ({cause})'}. Export it as EDF, or leave it out"
         ) from error
 
 
-def _read_by_suffix(path: Path, suffix: str) -> Data:
-    if is_fif(path):
-        return _read_fif(path)
-    if suffix == ".set":
-        return _read_eeglab(path)
-    if suffix == ".cnt":
-        return _read_cnt(path)
-    if suffix in (".raw", ".egi"):
-        return mne.io.read_raw_egi(path)
-    if suffix == ".mat":
-        return _read_fieldtrip(path)
+def _choose_reader(path: Path) -> tuple[str, Reader]:
+    """Return the format's name and its reader. MNE knows some more, with no name."""
     if path.is_dir() and any(path.glob("*.ncs")):
-        return mne.io.read_raw_neuralynx(path)
-    return mne.io.read_raw(path)
+        return "Neuralynx", _of_mne(mne.io.read_raw_neuralynx)
+    is_mnes = path.suffix.lower() in (".dat", ".txt") and _is_makers_own(path)
+    for name, (suffixes, read) in FORMATS.items():
+        ends = (path.suffix.lower(), "".join(path.suffixes[-2:]).lower())
+        if not is_mnes and any(end in suffixes for end in ends):
+            return name, read
+    if not is_mnes and _delimited.holds_samples(path):
+        return "text", _delimited.read
+    return "", _ANY
 
 
-def _read_fif(path: Path) -> Data:
-    if path.name.lower().removesuffix(".gz").endswith("epo.fif"):
-        return mne.read_epochs(path, preload=False)
-    try:
-        return mne.io.read_raw_fif(path)
-    except ValueError:
-        if mne.what(path) != "epochs":
-            raise
-        return mne.read_epochs(path, preload=False)
-
-
-def _read_eeglab(path: Path) -> Data:
-    try:
-        return mne.io.read_raw_eeglab(path)
-    except TypeError as error:
-        if "trials" not in str(error):
-            raise
-    return name_by_locking_event(mne.read_epochs_eeglab(path), path)
-
-
-def name_by_locking_event(epochs: mne.BaseEpochs, path: Path) -> mne.BaseEpochs:
-    """Name each epoch by its event at 0 s. MNE joins all events in it, as "go/rt"."""
-    if not any("/" in name for name in epochs.event_id):
-        return epochs
-    from pymatreader import read_mat
-
-    fields = read_mat(path, variable_names=["EEG", "epoch"])
-    trials = fields.get("EEG", fields)["epoch"]
-    names = [
-        str(np.ravel(kinds)[np.abs(np.ravel(times).astype(float)).argmin()])
-        for kinds, times in zip(
-            trials["eventtype"], trials["eventlatency"], strict=True
-        )
-    ]
-    epochs.event_id = {name: code for code, name in enumerate(sorted(set(names)), 1)}
-    epochs.events[:, 2] = [epochs.event_id[name] for name in names]
-    return epochs
-
-
-def _read_fieldtrip(path: Path) -> Data:
-    try:
-        data = mne.io.read_raw_fieldtrip(path, info=None)
-    except RuntimeError:  # it holds trials
-        data = mne.read_epochs_fieldtrip(path, info=None)
-    # MNE takes a channel with no position for misc. We go by its label.
-    kinds = zip(data.ch_names, data.get_channel_types(), strict=True)
-    unknown = {name: "eeg" for name, kind in kinds if kind == "misc"}
-    return data.set_channel_types(unknown, on_unit_change="ignore")
-
-
-def _read_cnt(path: Path) -> Data:
-    # Two makers use this suffix, and ANT's reader crashes on Neuroscan's files.
+def _is_makers_own(path: Path) -> bool:
+    """Tell the .dat and .txt files that MNE reads, and binary ones, from plain text."""
     with path.open("rb") as file:
-        if file.read(4) in (b"RIFF", b"RF64"):
-            return mne.io.read_raw_ant(path)
-    try:
-        return mne.io.read_raw_cnt(path)
-    except RuntimeError:
-        return mne.io.read_raw_cnt(path, data_format=_sample_format(path))
-
-
-def _sample_format(path: Path) -> str:
-    """Tell the width of Neuroscan samples, where the header does not.
-
-    32-bit samples that are read as 16-bit ones look like noise. 16-bit samples that
-    are read as 32-bit ones are smooth, but 65,536 times too large.
-    """
-    halves = mne.io.read_raw_cnt(path, data_format="int16", verbose="error")
-    whole = mne.io.read_raw_cnt(path, data_format="int32", verbose="error")
-    narrow, wide = (
-        np.abs(np.diff(raw.get_data(stop=min(raw.n_times, 2000)))).mean()
-        for raw in (halves, whole)
-    )
-    return "int16" if wide > 1000 * narrow else "int32"
+        head = file.read(4096)
+    is_binary = b"\0" in head and not head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    is_other = head.startswith((b"BOXY", b"BCI2000", b"HeaderLen"))
+    return is_binary or is_other or path.with_suffix(".dap").exists()

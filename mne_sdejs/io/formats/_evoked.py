@@ -1,0 +1,67 @@
+"""Averages, as epochs: each condition of a person is one epoch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import mne
+import numpy as np
+import pandas as pd
+
+from ._opened import UnreadableError
+
+# MNE's name for the number of trials in an average. Its column marks epochs as such.
+N_AVERAGED = "nave"
+
+
+def evoked_as_epochs(data: Any) -> Any:
+    """Replace each Evoked in the user's input by Epochs, and leave all else as it is.
+
+    A list within a list holds one person's conditions.
+    """
+    if isinstance(data, pd.DataFrame) and "file" in data:
+        files = pd.Series(None, data.index, object)
+        for row, item in enumerate(data["file"]):
+            files.iat[row] = _convert(item)
+        return data.assign(file=files)
+    if isinstance(data, list | tuple) and any(map(_are_averages, data)):
+        return [_convert(item) for item in data]
+    return _convert(data)
+
+
+def join_averages(averages: Sequence[mne.Evoked]) -> mne.EpochsArray:
+    """Return one person's averages as epochs, which their comments label."""
+    averages = [each for each in averages if each.kind == "average"]
+    first = averages[0]
+    for each in averages:
+        if each.ch_names != first.ch_names or not np.array_equal(
+            each.times, first.times
+        ):
+            raise UnreadableError(
+                f"The averages {first.comment!r} and {each.comment!r} differ in their "
+                "channels or times. Crop them and pick their channels alike"
+            )
+    names = pd.Series([each.comment or "average" for each in averages], dtype=object)
+    codes, labels = pd.factorize(names)
+    epochs = mne.EpochsArray(
+        np.stack([each.data for each in averages]),
+        first.info,
+        np.column_stack([np.arange(len(codes)), 0 * codes, codes + 1]),
+        first.tmin,
+        {label: code for code, label in enumerate(labels, 1)},
+        metadata=pd.DataFrame({N_AVERAGED: [each.nave for each in averages]}),
+        verbose="error",
+    )
+    epochs.info["bads"] = sorted({n for each in averages for n in each.info["bads"]})
+    epochs.baseline = first.baseline
+    return epochs
+
+
+def _are_averages(item: Any) -> bool:
+    items = item if isinstance(item, list | tuple) and item else [item]
+    return all(isinstance(each, mne.Evoked) for each in items)
+
+
+def _convert(item: Any) -> Any:
+    if not _are_averages(item):
+        return item
+    return join_averages([item] if isinstance(item, mne.Evoked) else item)
