@@ -31,7 +31,7 @@ EXTRACTOR = FeatureExtractor(features=FEATURES.split())
 @cache
 def people():
     """Return a table, and its values by subject, condition and 6 s window."""
-    epochs = eegmat_epochs(6).pick(CHANNELS).set_montage("standard_1020")
+    epochs = eegmat_epochs(6).pick(CHANNELS).set_montage("colin27_1020")
     table = as_table(epochs, extractor=EXTRACTOR)
     order = np.lexsort((epochs.events[:, 2], epochs.metadata["group"]))
     return table, table.X[order].reshape(36, 2, 10, -1)

@@ -73,7 +73,7 @@ def background(evoked):
     epochs = eegmat_epochs(6)
     order = np.lexsort((epochs.events[:, 2], epochs.metadata["group"]))
     signals = epochs.get_data()[order.reshape(72, -1)[:, :N_WINDOWS].ravel()]
-    info = epochs.set_montage("standard_1020").info
+    info = epochs.set_montage("colin27_1020").info
     epochs = mne.EpochsArray(signals, info)
     if evoked:
         epochs = mne.EpochsArray(

@@ -18,7 +18,7 @@ from mne_sdejs import Design, FeatureExtractor, FeatureTable, find_effects
 
 
 def main(n_permutations):
-    epochs = eegmat_epochs(6).set_montage("standard_1020")
+    epochs = eegmat_epochs(6).set_montage("colin27_1020")
     order = np.lexsort((epochs.events[:, 2], epochs.metadata["group"]))
     extractor = FeatureExtractor()
     X = extractor.fit_transform(epochs[order.reshape(72, -1)[:, :2].ravel()])

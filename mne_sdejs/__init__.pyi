@@ -6,7 +6,10 @@ from .decoding import SDEJSClassifier as SDEJSClassifier
 from .decoding import SDEJSRegressor as SDEJSRegressor
 from .design import Design as Design
 from .design import group_correlated_epochs as group_correlated_epochs
+from .effects import describe_groups as describe_groups
+from .effects import describe_participants as describe_participants
 from .effects import find_effects as find_effects
+from .effects import power_analysis as power_analysis
 from .effects import summarize_effects as summarize_effects
 from .evaluation import Score as Score
 from .evaluation import compare_selectors as compare_selectors

@@ -152,6 +152,16 @@ class Factorial:
             for sides in sides_of(self.values, ordered, self.design.versus):
                 yield self._contrast(term, sides)._replace(overall=overall)
 
+    def widest_change(self) -> Contrast:
+        """Return each unit's change, from each factor's first level to the last."""
+        sides: Sides = {
+            name: (column.cat.categories[-1], column.cat.categories[0])
+            if is_factor(column)
+            else None
+            for name, column in self.values[self.within].items()
+        }
+        return self._contrast(tuple(self.within), sides)
+
     def overall(self, term: Term) -> Overall | None:
         """Return the test of a whole term, if it has several degrees of freedom."""
         codes = {name: codes_of(self.values[name]) for name in term}

@@ -1,4 +1,9 @@
-from ._find import effects_of as effects_of
+from ._changes import Changes as Changes
+from ._changes import changes_of as changes_of
+from ._descriptives import describe_groups as describe_groups
+from ._descriptives import describe_participants as describe_participants
+from ._descriptives import thirds as thirds
+from ._engine import effects_of as effects_of
 from ._find import find_effects as find_effects
 from ._findings import described_tests as described_tests
 from ._findings import direction as direction
@@ -9,6 +14,9 @@ from ._meanings import meaning as meaning
 from ._measures import AMPLITUDE as AMPLITUDE
 from ._measures import BAND_POWER as BAND_POWER
 from ._measures import NETWORK as NETWORK
+from ._measures import POOLED as POOLED
 from ._measures import SPECTRUM as SPECTRUM
 from ._measures import band_of as band_of
 from ._measures import measures as measures
+from ._power import power_analysis as power_analysis
+from ._units import in_units as in_units

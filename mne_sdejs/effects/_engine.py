@@ -118,9 +118,6 @@ def _run(
             cells = contrast.cells
             family = Family.of(table, cells, features)
             noise = family.extend(family.noise[None], with_differences=False)[0]
-            local = centres = np.empty(0, int)
-            if features is None and family.pools is not None:
-                local, centres = family.pools.centres(len(family.picks))
             unmatched = family.lacks(unmatched)
         outcome, numbers = None, np.full((len(_NUMBERS), len(family.columns)), np.nan)
         if len(contrast.regressor) > 1 and len(family.columns):
@@ -130,9 +127,8 @@ def _run(
             outcome = run_test(values, known, contrast, family.tiers, options, rng)
         if outcome is not None:
             numbers[:-1] = *outcome.effects, outcome.t, outcome.df, outcome.p
-            # A pool that names an electrode needs the same effect at that electrode.
-            agrees = outcome.t[local] * outcome.t[centres] > 0
-            numbers[-1, local] = np.where(agrees, outcome.p[centres], 1)
+            if features is None and family.pools is not None:
+                numbers[-1] = family.pools.least_p(outcome.t, outcome.p)
         columns = dict(zip(_NUMBERS, numbers, strict=True))
         if (whole := contrast.overall) is not None:
             if whole not in overall:

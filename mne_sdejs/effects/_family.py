@@ -40,8 +40,16 @@ class Family:
         cls, table: FeatureTable, cells: Cells, only: Sequence[str] | None = None
     ) -> Self:
         """Summarise all features, or ``only`` some, which then form one tier."""
-        measured, pools = table.columns, Pools.of(table)
-        further = np.empty((len(cells.rows), 0))
+        measured, pools = table.columns, None
+        is_plain = only is not None and pd.Index(only).isin(measured["name"]).all()
+        if (
+            not is_plain
+            and table.standard is not None
+            and table.standard.suit(cells.rows)
+        ):
+            measured = pd.concat([measured, table.standard.columns], ignore_index=True)
+        if not is_plain:
+            pools = Pools.of(table)
         picks = _matches(measured, only)
         pooled, pool_picks = np.empty((0, 0), int), np.empty(0, int)
         if pools is not None and len(pool_picks := _matches(pools.columns, only)):
@@ -51,7 +59,7 @@ class Family:
         needed, n_own = np.union1d(picks, pooled), table.X.shape[1]
         means, noise = summarise(table, cells, needed[needed < n_own])
         if len(extra := needed[needed >= n_own] - n_own):
-            means = np.hstack([means, further[:, extra]])
+            means = np.hstack([means, table.standard.measure(cells.rows)[:, extra]])
             noise = np.r_[noise, np.zeros(len(extra))]
         columns = measured if only is None else measured.iloc[picks]
         tiers = tiers_of(columns) if only is None else None

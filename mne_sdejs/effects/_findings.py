@@ -1,11 +1,14 @@
 """Put many significant features into a few sentences."""
 
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
 from ._grouping import Finding, group_findings, listed
-from ._measures import AMPLITUDE, measures
+from ._measures import measures
+from ._pools import ALL_CHANNELS
+from ._term_words import planned_sentences, sensitivity_sentences, term_sentence
 
 _NAMED_CHANNELS = 3
 
@@ -37,19 +40,26 @@ def summarize_effects(effects: pd.DataFrame, n_findings: int = 6) -> list[str]:
     """
     tests, obstacles = described_tests(effects), effects.attrs["obstacles"]
     n_significant = effects["significant"].sum()
+    if planned := planned_sentences(effects):
+        return planned
+    if not n_significant and len(obstacles) >= len(tests) > 0:
+        return list(obstacles)
     if not n_significant:
-        return (
-            list(obstacles) if len(obstacles) >= len(tests) > 0 else _nothing(effects)
-        )
+        return _nothing(effects)
     many_channels = "channel" in effects and effects["channel"].nunique() > 1
     sentences, n_told = [], 0
-    for name in tests:
-        findings = _findings(effects, name)
-        if not findings and not any(name in text for text in obstacles):
-            sentences.append(f"Nothing was found for {name}.")
-        for finding in findings[: max(1, n_findings // len(tests))]:
-            sentences.append(_sentence(finding, tests[name], many_channels))
-            n_told += len(finding.rows)
+    for term, group in groupby(tests, lambda name: tests[name]["term"]):
+        found = {name: _findings(effects, name) for name in group}
+        sentences += (opening := term_sentence(effects, term))
+        if opening and not any(found.values()):
+            sentences += sensitivity_sentences(effects, list(found))
+            continue
+        for name, findings in found.items():
+            if not findings and not any(name in text for text in obstacles):
+                sentences.append(f"Nothing was found for {name}.")
+            for finding in findings[: max(1, n_findings // len(tests))]:
+                sentences.append(_sentence(finding, tests[name], many_channels))
+                n_told += len(finding.rows)
     if n_significant > n_told:
         sentences.append(
             f"In all, {n_significant:,} of {effects['p'].count():,} tests are "
@@ -86,14 +96,15 @@ def _nothing(effects: pd.DataFrame) -> list[str]:
     text = (
         f"Nothing was found: none of {effects['p'].count():,} tests is significant at "
         f"{effects.attrs['alpha']:g} after correction (least p = "
-        f"{effects['p_corrected'].min():.2g}). A small effect may have been missed."
+        f"{effects['p_corrected'].min():.2g})."
     )
-    return [text, *effects.attrs["obstacles"]]
+    missed = sensitivity_sentences(effects, list(described_tests(effects)))
+    return [text, *missed, *effects.attrs["obstacles"]]
 
 
 def _sentence(finding: Finding, test: dict[str, Any], many_channels: bool) -> str:
     best = finding.best
-    how = direction(best["effect"], test, best["measure"] == AMPLITUDE)
+    how = direction(best["effect"], test, best.get("feature") == "mean_amplitude")
     verb = "" if test["lower"] is None else "is "
     where = _where(finding) if many_channels else ""
     return (
@@ -114,13 +125,13 @@ def direction(effect: float, test: dict[str, Any], signed: bool = False) -> str:
 
 def effect_symbol(test: dict[str, Any]) -> str:
     """Name the effect size of one of the ``tests`` in a table's ``attrs``."""
-    if test["lower"] is None:
-        return "r"
-    return "dz" if test["n_paired"] == test["n_units"] else "d"
+    return str(test["symbol"])
 
 
 def _where(finding: Finding) -> str:
     sites = finding.sites
+    if sites == [ALL_CHANNELS]:
+        return ""
     if len(sites) == 1:
         return f" at {sites[0]}"
     if len(sites) <= _NAMED_CHANNELS:

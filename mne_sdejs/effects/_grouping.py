@@ -18,6 +18,7 @@ from ._measures import (
     STANDARD,
     band_of,
 )
+from ._pool_words import pooled_findings
 from ._spectral_causes import (
     CAUSES,
     explains,
@@ -68,6 +69,13 @@ def group_findings(rows: pd.DataFrame, tested: pd.DataFrame) -> list[Finding]:
         main += [*_amplitudes(alike), *_powers(alike), *_standard(alike)]
     main = _fold_into_causes(sorted(main, key=_weight, reverse=True), tested)
     main = _without_repeats(main, tested)
+    told = [
+        f.rows
+        for f in main
+        if f.best["measure"] not in (RELATIVE_POWER, STANDARD, NETWORK)
+        or f.best["statistic"] in CAUSES
+    ]
+    main += [Finding(*each) for each in pooled_findings(rows, told)]
     if main and "redundant" in rows:
         rows = rows[~rows["redundant"]]
     others = sorted(_others(rows), key=_weight, reverse=True)

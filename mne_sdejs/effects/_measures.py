@@ -10,8 +10,8 @@ from ._maxima import Tiers
 
 BAND_POWER, RELATIVE_POWER, AMPLITUDE = "band power", "relative power", "amplitude"
 SPECTRUM, NARROW_POWER, OTHER = "spectrum", "narrow power", "other"
-# These two are named as their families are.
-STANDARD, NETWORK = "standard", "network"
+# These are named as their families are.
+STANDARD, NETWORK, POOLED = "standard", "network", "pooled"
 # The first pattern that matches a whole statistic counts.
 _PATTERNS = {
     r".+_log_power": BAND_POWER,
@@ -40,12 +40,10 @@ def measures(columns: pd.DataFrame) -> Array:
     codes, statistics = pd.factorize(columns["statistic"])
     matches = [statistics.str.fullmatch(pattern) for pattern in _PATTERNS]
     names = np.select(matches, list(_PATTERNS.values()), OTHER)[codes]
-    families = columns["family"]
-    names = np.where(
-        families.isin([STANDARD, NETWORK]), families.to_numpy(object), names
-    )
-    # A user's function may be named like one of ours, and measure anything.
-    return np.where(families == "custom", OTHER, names)
+    for family in STANDARD, NETWORK, POOLED, "custom":
+        # A user's function may be named like one of ours, and measure anything.
+        names[columns["family"] == family] = OTHER if family == "custom" else family
+    return names
 
 
 def band_of(statistic: str) -> str:
@@ -60,9 +58,11 @@ def tiers_of(columns: pd.DataFrame) -> Tiers:
     matches = [names == name for name in _TIERS]
     numbers = np.select(matches, list(_TIERS.values()), len(_SHARES) - 1)
     shares, windows = np.array(_SHARES), names == AMPLITUDE
-    if windows.any():
-        start, stop = columns["tmin"][windows].min(), columns["tmax"][windows].max()
-        # Long epochs with no baseline are most often windows of ongoing activity.
-        if start >= 0 and stop - start > _LONGEST_RESPONSE:
-            shares[_TIERS[AMPLITUDE]] = _ONGOING_SHARE
+    if windows.any() and is_ongoing(columns["tmin"][windows], columns["tmax"][windows]):
+        shares[_TIERS[AMPLITUDE]] = _ONGOING_SHARE
     return Tiers(numbers, shares)
+
+
+def is_ongoing(starts: Array, stops: Array) -> bool:
+    """Tell whether windows span a long epoch with no baseline, and so no response."""
+    return bool(starts.min() >= 0 and stops.max() - starts.min() > _LONGEST_RESPONSE)

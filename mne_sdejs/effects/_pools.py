@@ -19,17 +19,24 @@ from ..features import Description
 from ..table import FeatureTable
 from ._cells import nan_mean
 from ._maxima import Tiers
-from ._measures import AMPLITUDE, BAND_POWER, RELATIVE_POWER, SPECTRUM, measures
+from ._measures import (
+    AMPLITUDE,
+    BAND_POWER,
+    POOLED,
+    RELATIVE_POWER,
+    SPECTRUM,
+    is_ongoing,
+    measures,
+)
 
 # The endings of the statistics' names.
 ALONE, AROUND, OVERALL, VS_OVERALL = "_pooled", "_around", "_overall", "_vs_overall"
-POOLED, ALL_CHANNELS = "pooled", "all"
+ALL_CHANNELS = "all"
 BROADBAND, RELATIVE_DENSITY = "broadband_log_density", "relative_log_density"
 # Each is a tier, with this share of the error rate. The first ending that fits counts.
 _SHARES = {BROADBAND + OVERALL: 3, VS_OVERALL: 2, OVERALL: 4, AROUND: 1, ALONE: 1}
 _FEWEST_CHANNELS = 6
 _HIGHEST_HERTZ = 45.0
-_LONGEST_RESPONSE = 1.6
 
 
 class Profile(NamedTuple):
@@ -91,23 +98,27 @@ class Pools:
             parts.append(pooled.reshape(len(grid), -1))
         return np.hstack(parts)
 
-    def centres(self, n_before: int) -> tuple[Array, Array]:
-        """Return the pools that name an electrode, and the same mean at it alone.
+    def least_p(self, t: Array, p: Array) -> Array:
+        """Return a floor for the corrected p, given the tests of features, then pools.
 
-        Both are places in a row that has ``n_before`` features, and then the pools.
+        A strong effect at one electrode also moves the pools of the others. So a pool
+        that names an electrode needs the same effect there alone, with Bonferroni's
+        correction unless that electrode is the clearest.
         """
+        floor, start = np.zeros(len(t)), len(t) - len(self.columns)
         alone = self.sources[:, self.weights.argmax(axis=0)]
-        local, centres = [np.empty(0, int)], [np.empty(0, int)]
         for ending, (taken, _) in self.layers.items():
             n_sites = 1 if ending == OVERALL else len(self.sources)
-            places = n_before + np.arange(n_sites * len(taken))
-            n_before += len(places)
+            places = start + np.arange(n_sites * len(taken)).reshape(n_sites, -1)
+            start += places.size
             if ending == ALONE:
-                alone[:, taken] = places.reshape(n_sites, -1)
+                alone[:, taken] = places
             elif ending != OVERALL:
-                local.append(places)
-                centres.append(alone[:, taken].ravel())
-        return np.concatenate(local), np.concatenate(centres)
+                own = alone[:, taken]
+                both = np.nan_to_num(t[places] * t[own])
+                counts = np.where(both == both.max(axis=0), 1, n_sites)
+                floor[places] = np.where(both > 0, np.minimum(p[own] * counts, 1), 1)
+        return floor
 
 
 def plain_statistic(statistic: str) -> str:
@@ -192,11 +203,6 @@ def _profiles(columns: pd.DataFrame) -> Iterator[Profile]:
     # Windows overlap by half, so each adjoins the next but one.
     for pair in zip(longest, longest[2:], strict=False):
         yield profile(np.array(pair), ALONE, AROUND, OVERALL)
-
-
-def is_ongoing(starts: Array, stops: Array) -> bool:
-    """Tell whether windows span a long epoch with no baseline, and so no response."""
-    return bool(starts.min() >= 0 and stops.max() - starts.min() > _LONGEST_RESPONSE)
 
 
 def _frequency_runs(hertz: Array) -> list[tuple[int, ...]]:

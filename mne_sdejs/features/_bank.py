@@ -1,7 +1,7 @@
 """Run the chosen features on a few epochs, and name the columns that come out."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import combinations
 from math import ceil
 from typing import Any, NamedTuple, Self
@@ -13,6 +13,7 @@ from .._utils import Array
 from ._batch import Batch, Columns
 from ._catalogue import Feature, choose, custom_feature
 from ._names import Description
+from ._regions import Regions, check_regions, with_regions
 from ._settings import Settings
 from .standard import spectrum
 from .standard._segments import keep_spectra
@@ -43,7 +44,7 @@ class Measured(NamedTuple):
 
 @dataclass(frozen=True)
 class Bank:
-    """Columns run channel by channel, and then pair by pair."""
+    """Columns run channel by channel, region by region, and then pair by pair."""
 
     entries: Sequence[Feature]
     settings: Settings
@@ -51,15 +52,20 @@ class Bank:
     n_times: int
     # The mains frequencies that are known to be gone from the signals.
     removed: tuple[float, ...] = ()
+    regions: Regions = field(default_factory=dict)
 
     def narrow(
         self, features: Collection[str], channels: Collection[str] | None = None
     ) -> Self:
-        """Return a bank of only these features and channels."""
+        """Return a bank of only these features, and channels or regions."""
+        channels = {*self.ch_names, *self.regions} if channels is None else channels
+        regions = {name: own for name, own in self.regions.items() if name in channels}
+        needed = set(channels).union(*regions.values())
         return replace(
             self,
             entries=[entry for entry in self.entries if entry.name in features],
-            ch_names=[c for c in self.ch_names if channels is None or c in channels],
+            ch_names=[name for name in self.ch_names if name in needed],
+            regions=regions,
         )
 
     def chunks(self, n_epochs: int, n_columns: int) -> list[slice]:
@@ -92,7 +98,8 @@ class Bank:
             scales.append(batch.scale)
             samples.append(batch.unit[:, moments])
         sketches = np.vstack(samples).reshape(n_epochs, n_channels, -1).sum(axis=1)
-        table = np.vstack(blocks).reshape(n_epochs, -1)
+        table = np.vstack(blocks).reshape(n_epochs, n_channels, -1)
+        table = with_regions(table, self.regions, self.ch_names).reshape(n_epochs, -1)
         faulty = np.vstack(faults).reshape(n_epochs, n_channels, 2)
         if len(signals) > size and any(
             e.pairwise or not e.per_epoch for e in self.entries
@@ -114,7 +121,8 @@ class Bank:
         # The columns depend on the settings and the length alone, so noise shows them.
         probe = np.random.default_rng(0).standard_normal((2, n_times))
         batch = Batch(probe, self.settings, n_channels=2)
-        tables = [self._name(batch, False, [(name, "") for name in self.ch_names])]
+        sites = [(name, "") for name in (*self.ch_names, *self.regions)]
+        tables = [self._name(batch, False, sites)]
         if any(entry.pairwise for entry in self.entries):
             n_channels = len(self.ch_names)
             if n_channels < 2 or n_channels * n_times > MAX_PAIRWISE_SAMPLES:
@@ -158,7 +166,7 @@ class Bank:
             "settings": {name: np.array(v).tolist() for name, v in settings.items()},
             "ch_names": list(self.ch_names),
             "n_times": int(self.n_times),
-        }
+        } | ({"regions": dict(self.regions)} if self.regions else {})
 
     @classmethod
     def from_dict(cls, data: dict[str, Any], functions: Any = ()) -> Self:
@@ -181,7 +189,9 @@ class Bank:
             else choose(name)[0]
             for name in data["features"]
         ]
-        return cls(entries, Settings(**options), data["ch_names"], data["n_times"])
+        regions = check_regions(data.get("regions"), data["ch_names"])
+        layout = data["ch_names"], data["n_times"]
+        return cls(entries, Settings(**options), *layout, regions=regions)
 
     def _batch(self, signals: Array) -> Batch:
         return Batch(signals, self.settings, len(self.ch_names), self.removed)

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from .._utils import Array, one_blas_thread, require_memory, run_tasks
 from ._bank import Bank, Measured
 from ._catalogue import FeatureChoice, choose
+from ._regions import check_regions
 from ._settings import Settings, mains_frequencies
 from ._source import AnonymousEstimator, Layout, Source
 from ._undefined import evenly_spaced, fill_undefined, typical_values, warn_of_faults
@@ -82,6 +83,9 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
     knee : bool
         Whether the aperiodic curve of the :doc:`standard measures </measures>` may
         bend, to be flat at low frequencies.
+    regions : dict | None
+        Names and their channels, such as ``{"frontal": ["F3", "Fz", "F4"]}``. Each is a
+        further channel of the table, and has the mean of its channels' features.
 
     Attributes
     ----------
@@ -130,6 +134,7 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
         higuchi_kmax: int = 10,
         exclude_mains: bool = True,
         knee: bool = False,
+        regions: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         self.info = info
         self.sfreq = sfreq
@@ -151,6 +156,7 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
         self.higuchi_kmax = higuchi_kmax
         self.exclude_mains = exclude_mains
         self.knee = knee
+        self.regions = regions
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Note the channels, rate and length, and name the columns.
@@ -297,7 +303,10 @@ class FeatureExtractor(TransformerMixin, AnonymousEstimator):
             "mains": mains_frequencies(layout.info) if self.exclude_mains else (),
         }
         settings = Settings(**{f.name: options[f.name] for f in fields(Settings)})
-        self.bank_ = Bank(entries, settings, layout.ch_names, layout.n_times)
+        regions = check_regions(self.regions, layout.ch_names)
+        self.bank_ = Bank(
+            entries, settings, layout.ch_names, layout.n_times, regions=regions
+        )
         self._layout, self.info_, self.ch_names_ = layout, layout.info, layout.ch_names
         self.feature_info_ = self.bank_.describe()
         return source

@@ -75,7 +75,7 @@ class ChannelSelector(TransformerMixin, BaseEstimator):
         """
         extractor = clone(
             FeatureExtractor() if self.extractor is None else self.extractor
-        )
+        ).set_params(regions=None)
         table = np.asarray(extractor.fit_transform(X))
         info, names = extractor.feature_info_, pd.Index(extractor.ch_names_)
         check_scalar(

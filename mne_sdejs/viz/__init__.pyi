@@ -13,6 +13,7 @@ from ._features import plot_ranking as plot_ranking
 from ._importance import plot_channel_bands as plot_channel_bands
 from ._importance import plot_importance as plot_importance
 from ._importance import plot_topomap as plot_topomap
+from ._interaction import plot_interaction as plot_interaction
 from ._network import plot_network_effects as plot_network_effects
 from ._predictions import plot_predictions as plot_predictions
 from ._protocol import save_protocol as save_protocol

@@ -1,6 +1,5 @@
 """The values behind an effect, with one line or point for each independent unit."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from .._utils import Array
-from ..effects import AMPLITUDE, BAND_POWER, SPECTRUM, measures
+from ..effects import AMPLITUDE, BAND_POWER, SPECTRUM, in_units, measures, thirds
 from ..table import FeatureTable
 from ._style import draw_points, finish, get_axes, label_columns, plain, style
 
@@ -102,7 +101,7 @@ def plot_feature(
     position = np.flatnonzero(table.columns["name"] == name)
     if not len(position):
         raise ValueError(f"There is no feature {name!r}. See table.columns['name'].")
-    values = _by_unit(table, position, thirds=False)[0]
+    values = _by_unit(table, position, cut=False)[0]
     values, label = _in_units(table, table.columns.iloc[position], values)
     sides, ax = values.index.get_level_values("target"), get_axes(ax, 4, 3.4)
     if table.design.continuous:
@@ -130,30 +129,22 @@ def _in_units(
     table: FeatureTable, columns: pd.DataFrame, values: Any
 ) -> tuple[Any, str]:
     """Return one channel's values of one measure in the usual unit, and their label."""
-    measure = measures(columns)[0]
-    if measure not in (AMPLITUDE, BAND_POWER, SPECTRUM):
-        return values, "Value"
-    kind = table.extractor.info_.get_channel_types([columns["channel"].iloc[0]])[0]
-    unit = {"mag": "µT", "grad": "(µT/m)", "csd": "(µV/m²)"}.get(kind, "µV")
-    if measure == AMPLITUDE:
-        return 1e6 * values, f"Amplitude ({unit})"
-    per_hertz = "/Hz" if measure == SPECTRUM else ""
-    # Powers are stored as natural logarithms of SI units.
-    return 10 / np.log(10) * values + 120, f"Power (dB re 1 {unit}²{per_hertz})"
+    values, unit = in_units(table, columns.iloc[0], values)
+    what = {AMPLITUDE: "Amplitude", BAND_POWER: "Power", SPECTRUM: "Power"}
+    label = what.get(measures(columns)[0], "Value")
+    return values, f"{label} ({unit})" if unit else label
 
 
-def _by_unit(table: FeatureTable, columns: Array, thirds: bool = True) -> pd.DataFrame:
+def _by_unit(table: FeatureTable, columns: Array, cut: bool = True) -> pd.DataFrame:
     """Average some columns over the epochs that share their target and unit."""
     design, values = table.design, table.X[:, columns]
     if table.undefined is not None:
         values = np.where(table.undefined[:, columns], np.nan, values)
     target = design.y
-    if design.continuous and thirds:
-        edges = np.unique(np.nanquantile(target, [0, 1 / 3, 2 / 3, 1]))
-        names = [
-            f"{design.target} {low:.4g} to {high:.4g}" for low, high in pairwise(edges)
-        ]
-        target = pd.cut(target, edges, labels=names, include_lowest=True)
+    if design.continuous and cut:
+        target = thirds(pd.Series(target)).cat.rename_categories(
+            lambda name: f"{design.target} {name}"
+        )
     keys = [
         pd.Series(target, name="target"),
         pd.Series(design.independent, name="unit"),

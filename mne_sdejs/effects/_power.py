@@ -1,0 +1,89 @@
+"""What a study could have found, and how many people an effect needs."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.optimize import brentq
+
+from .._utils import check_number
+
+# Cohen's (1988) small, medium and large effects.
+_USUAL_SIZES = {"d": (0.2, 0.5, 0.8), "dz": (0.2, 0.5, 0.8), "r": (0.1, 0.3, 0.5)}
+
+
+def power_analysis(
+    effects: pd.DataFrame, sizes: Sequence[float] | None = None, power: float = 0.8
+) -> pd.DataFrame:
+    """Say how large an effect the study would have found, and how many units one needs.
+
+    This is for an effect in one feature, at the study's own family-wise threshold.
+    An effect that many features share is found more easily.
+
+    Parameters
+    ----------
+    effects : pandas.DataFrame
+        From `find_effects`.
+    sizes : list of float | None
+        Effects, in the units of ``effects["effect"]``. None takes Cohen's small, medium
+        and large ones.
+    power : float
+        The chance of finding the effect.
+
+    Returns
+    -------
+    table : pandas.DataFrame
+        A row for each ``contrast``, ``measure`` and ``size``. ``symbol`` is its unit.
+        ``detectable`` is the smallest effect that the ``n_units`` would have shown, and
+        is infinite if they are too few for any. ``n_needed`` is the number of units
+        that would show ``size``, with the groups in the same proportions.
+
+    Examples
+    --------
+    >>> from mne_sdejs import find_effects
+    >>> from mne_sdejs.datasets import simulate_epochs
+    >>> table = power_analysis(find_effects(simulate_epochs(60, effect=1)), [0.5])
+    >>> bool(table["detectable"][0] > 0.5), bool(table["n_needed"][0] > 60)
+    (True, True)
+    """
+    check_number(power, "power", below=1)
+    rows = []
+    for contrast, test in effects.attrs["tests"].items():
+        # A mean correlation is tested as a mean, so its size here is a dz.
+        symbol = "dz" if test["by_correlation"] else test["symbol"]
+        for measure, (critical, per_effect, df) in test["sensitivity"].items():
+            level, n_units = stats.t.sf(critical, df), test["n_units"]
+            least = _shift(level, df, power) / per_effect if level > 0 else np.inf
+            if symbol == "r" and np.isfinite(least):
+                least /= np.hypot(least, 1)
+            for size in _USUAL_SIZES[symbol] if sizes is None else sizes:
+                check_number(abs(size), "sizes", below=1 if symbol == "r" else np.inf)
+                slope = abs(size) / (np.sqrt(1 - size**2) if symbol == "r" else 1)
+                growth = _growth(level, df, power, slope * per_effect)
+                needed = ceil(n_units * growth) if level > 0 else np.nan
+                rows.append((contrast, measure, symbol, n_units, least, size, needed))
+    names = "contrast measure symbol n_units detectable size n_needed"
+    return pd.DataFrame(rows, columns=names.split())
+
+
+def _shift(level: float, df: float, power: float) -> float:
+    """Return the noncentrality at which t passes a one-sided ``level`` so often."""
+    critical = stats.t.isf(level, df)
+    # The normal approximation of Abramowitz and Stegun (26.7.10), as for the intervals.
+    spread = np.sqrt(1 + critical**2 / (2 * df))
+    return float(critical * (1 - 1 / (4 * df)) + stats.norm.ppf(power) * spread)
+
+
+def _growth(level: float, df: float, power: float, shift: float) -> float:
+    """Return how many times as many units are needed, if these give this ``shift``."""
+
+    def surplus(log_growth: float) -> float:
+        growth = np.exp(log_growth)
+        return float(shift * growth**0.5 - _shift(level, df * growth, power))
+
+    fewest = np.log(2 / df)
+    if level <= 0 or surplus(fewest) >= 0:
+        return 2 / df
+    return float(np.exp(brentq(surplus, fewest, 50)))

@@ -1,0 +1,107 @@
+"""Sentences on whole terms, on planned tests, and on what a study could have missed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..design import plural
+from ._power import power_analysis
+
+_MOST_PLANNED_TOLD = 12
+
+
+def term_sentence(effects: pd.DataFrame, term: str) -> list[str]:
+    """Say whether a term has an effect, unless its one contrast says it all."""
+    tests = effects.attrs["tests"].values()
+    rows = effects[(effects["term"] == term) & effects["p"].notna()]
+    has_overall = "F" in rows and rows["F"].notna().any()
+    if rows.empty or not (has_overall or effects.attrs["crossed"]):
+        return []
+    *others, last = term.split(":")
+    claim = f"the EEG depends on {last}"
+    if others:
+        claim = f"the effect of {last} depends on {others[-1]}"
+        claim = (
+            f"the way in which {claim} changes with {others[0]}"
+            if others[1:]
+            else claim
+        )
+    kind = (
+        "Interaction"
+        if others
+        else "Main effect"
+        if effects.attrs["crossed"]
+        else "Overall"
+    )
+    test = max((t for t in tests if t["term"] == term), key=lambda t: t["n_units"])
+    title = f"{kind} {term}" + (f" ({test['counted']})" if not has_overall else "")
+    found = rows[rows["significant"]]
+    if found.empty:
+        least = rows["p_corrected"].min()
+        return [f"{title}: no evidence that {claim} (least corrected p = {least:.2g})."]
+    text = f"{title}: {claim}, in {found['name'].nunique():,} features."
+    if has_overall and found["F"].notna().any():
+        best = found.loc[found["F"].idxmax()]
+        text += f" The overall test is strongest for {best['name']}: {_f_test(best)}."
+    return [text]
+
+
+def sensitivity_sentences(effects: pd.DataFrame, contrasts: list[str]) -> list[str]:
+    """Say how large an effect the weakest of some contrasts would have shown."""
+    table = power_analysis(effects)
+    table = table[table["contrast"].isin(contrasts) & np.isfinite(table["detectable"])]
+    if table.empty:
+        return []
+    weakest = table.loc[table["detectable"].idxmax()]
+    rows = table[(table["contrast"] == weakest["contrast"])]
+    medium = rows[rows["measure"] == weakest["measure"]].iloc[1]
+    unit, symbol = (
+        effects.attrs["tests"][weakest["contrast"]]["unit"],
+        weakest["symbol"],
+    )
+    where = f"one {weakest['measure']}" + f" for {weakest['contrast']}" * (
+        len(contrasts) > 1
+    )
+    return [
+        f"An effect of {symbol} = {weakest['detectable']:.2f} in {where} would have "
+        "been found four times in five, and a smaller one may have been missed. To "
+        f"find {symbol} = {medium['size']:g} would take about "
+        f"{medium['n_needed']:,.0f} {plural(unit)}, in place of {weakest['n_units']:,}."
+    ]
+
+
+def planned_sentences(effects: pd.DataFrame) -> list[str]:
+    """Give the result of each planned test, significant or not, if they are few."""
+    if not effects.attrs["planned"] or len(effects) > _MOST_PLANNED_TOLD:
+        return []
+    sentences, tests = [], effects.attrs["tests"]
+    for (name, term), rows in effects.groupby(["name", "term"], sort=False):
+        if pd.notna(rows.iloc[0].get("F")):
+            sentences.append(f"{name}, {term} overall: {_f_test(rows.iloc[0])}.")
+        sentences += [
+            _planned(row, tests[row["contrast"]], effects.attrs["tail"])
+            for _, row in rows.iterrows()
+        ]
+    found = set(effects["contrast"][effects["significant"]])
+    if missed := [name for name in tests if name not in found]:
+        sentences += sensitivity_sentences(effects, missed)
+    return sentences + effects.attrs["obstacles"]
+
+
+def _planned(row: pd.Series, test: dict[str, Any], tail: int) -> str:
+    title = f"{row['name']}, {row['contrast']}"
+    if np.isnan(row["p"]):
+        return f"{title}: not tested, as it is constant or too often missing."
+    return (
+        f"{title}: {'significant' if row['significant'] else 'not significant'} "
+        f"({test['symbol']} = {row['effect']:.2f}, interval {row['effect_low']:.2f} to "
+        f"{row['effect_high']:.2f}, t({round(row['df'], 1):g}) = {row['t']:.2f}, "
+        f"{'one-sided ' * bool(tail)}p = {row['p']:.2g}, corrected p = "
+        f"{row['p_corrected']:.2g})."
+    )
+
+
+def _f_test(row: pd.Series) -> str:
+    freedom = f"{round(row['df_term'], 1):g}, {round(row['df_error'], 1):g}"
+    return f"F({freedom}) = {row['F']:.2f}, uncorrected p = {row['p_term']:.2g}"
