@@ -39,6 +39,7 @@ def add_reading_options(command: ArgumentParser) -> None:
         metavar="NAME=LOW-HIGH",
         help="bands in Hz, such as mu=8-12 (default: delta to gamma)",
     )
+    add("--knee", action="store_true", help="let the aperiodic fit bend at a knee")
     add(
         "--cache",
         type=Path,
@@ -125,6 +126,7 @@ def read_table(options: Namespace) -> "FeatureTable":
     reference = "average" if options.reference == ["average"] else options.reference
     extractor = FeatureExtractor(
         features=options.features,
+        knee=options.knee,
         picks=options.picks,
         bands=options.bands and dict(options.bands),
         exclude_mains=options.mains is not None,
