@@ -16,6 +16,7 @@ from ._measures import BAND_POWER as BAND_POWER
 from ._measures import NETWORK as NETWORK
 from ._measures import POOLED as POOLED
 from ._measures import SPECTRUM as SPECTRUM
+from ._measures import STANDARD as STANDARD
 from ._measures import band_of as band_of
 from ._measures import measures as measures
 from ._power import power_analysis as power_analysis

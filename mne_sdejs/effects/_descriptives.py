@@ -46,7 +46,7 @@ def describe_groups(table: FeatureTable, names: Sequence[str]) -> pd.DataFrame:
     names, cells = as_list(names), Factorial(table.design).cells
     with np.errstate(divide="ignore", invalid="ignore"):
         family = Family.of(table, cells, names)
-        check_names(family.lacks(set(names)), table.columns["name"])
+        check_names(family.lacks(set(names)), table)
         values = family.extend(family.means)
     keys = _groups(table.design.variables.iloc[cells.firsts])
     parts = []

@@ -11,6 +11,7 @@ from scipy.stats import false_discovery_control
 from .._utils import Array, as_list
 from ..design import Contrast, Design, Overall, plan_contrasts
 from ..table import FeatureTable
+from ._beyond import are_redundant
 from ._family import Family, check_names
 from ._maxima import Maxima, step_down
 from ._measures import AMPLITUDE, BAND_POWER, measures
@@ -144,8 +145,11 @@ def _run(
         frame = family.columns.assign(
             term=contrast.term, contrast=contrast.name, **columns
         )
+        frame["redundant"] = outcome is not None and are_redundant(
+            values, contrast, frame, options.alpha
+        )
         parts.append((frame, outcome, _leading_tiers(outcome, family.columns)))
-    check_names(unmatched, table.columns["name"])
+    check_names(unmatched, table)
     return parts
 
 

@@ -87,15 +87,22 @@ class Family:
         return entries.difference(*_aliases(self.columns)) if entries else entries
 
 
-def check_names(unmatched: set[str], names: pd.Series) -> None:
+def check_names(unmatched: set[str], table: FeatureTable) -> None:
     """Refuse the entries of ``only`` that name no feature."""
     if unmatched:
-        entry = min(unmatched)
-        close = get_close_matches(entry, names.tolist(), cutoff=0.5)
+        entry, names = min(unmatched), table.columns["name"].tolist()
+        if table.standard is not None:
+            if any((own == entry).any() for own in _aliases(table.standard.columns)):
+                raise ValueError(
+                    f"only={entry!r} is a standard measure, which needs 10 s of a "
+                    "condition from each unit. The units of this design have less."
+                )
+            names += table.standard.columns["name"].tolist()
+        close = get_close_matches(entry, names, cutoff=0.5)
         hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
         raise ValueError(
             f"only={entry!r} is no feature and no term.{hint} Give a name from "
-            "effects['name'], a statistic, or a channel and a statistic."
+            "effects['name'], a family, a statistic, or a channel and a statistic."
         )
 
 
@@ -108,8 +115,9 @@ def _matches(columns: pd.DataFrame, only: Sequence[str] | None) -> Array:
 
 
 def _aliases(columns: pd.DataFrame) -> list[pd.Series]:
-    """Return each feature's name, its statistic, and its channel and statistic."""
+    """Return each feature's name, family and statistic, and its site and statistic."""
     if "statistic" not in columns:
         return [columns["name"].astype(str)]
     statistics = columns["statistic"]
-    return [columns["name"], statistics, columns["channel"] + " " + statistics]
+    sites = (columns["channel"] + "~" + columns["partner"]).str.removesuffix("~")
+    return [columns["name"], columns["family"], statistics, sites + " " + statistics]

@@ -50,7 +50,7 @@ def find_effects(
         The features, if ``data`` are Epochs. None takes the default bank.
     only : list of str | None
         Planned tests, which are corrected only among themselves. Give a feature's name,
-        a statistic, or a channel and a statistic, such as ``"P3 alpha_log_power"``. A
+        family or statistic, or a channel and a statistic: ``"P3 alpha_log_power"``. A
         term, such as ``"diagnosis:eyes"``, leaves out the other terms.
     tail : 0 | 1 | -1
         Test for any effect, only for a positive one, or only for a negative one.
@@ -79,6 +79,8 @@ def find_effects(
             The uncorrected test. NaN for a feature that cannot be tested.
         ``p_corrected``, ``significant``
             Corrected over all rows, and whether that is at most ``alpha``.
+        ``redundant``
+            Whether the effect vanishes once its channel's standard measures are known.
         ``F``, ``df_term``, ``df_error``, ``p_term``
             The uncorrected test of the whole term, if it has more than two classes.
 

@@ -23,8 +23,8 @@ from ._spectral_causes import (
     CAUSES,
     explains,
     holds_above_fit,
-    is_due_to_one_band,
     is_periodic,
+    lone_band,
 )
 
 _MOST_OTHERS = 2
@@ -76,7 +76,7 @@ def group_findings(rows: pd.DataFrame, tested: pd.DataFrame) -> list[Finding]:
         or f.best["statistic"] in CAUSES
     ]
     main += [Finding(*each) for each in pooled_findings(rows, told)]
-    if main and "redundant" in rows:
+    if main:
         rows = rows[~rows["redundant"]]
     others = sorted(_others(rows), key=_weight, reverse=True)
     return main + others[: _MOST_OTHERS if main else None]
@@ -97,25 +97,29 @@ def _weight(finding: Finding) -> tuple[bool, bool, bool, int, float]:
 
 def _fold_into_causes(findings: list[Finding], tested: pd.DataFrame) -> list[Finding]:
     """Let a change of slope, or a shift of the peak, stand for the bands it moves."""
-    for statistic, remark in CAUSES.items():
+    for statistic in CAUSES:
         for cause in [f for f in findings if f.best["statistic"] == statistic]:
-            moved = [f for f in findings if explains(cause.rows, f.rows, tested)]
-            bands = [
-                band_of(f.best["statistic"])
-                for f in sorted(moved, key=lambda f: f.best["fmin"])
-                if f.best["measure"] == BAND_POWER
-            ]
-            told = cause
-            if bands:
-                told = cause._replace(remark=remark.format(listed(bands)))
-            if bands and is_due_to_one_band(cause.rows, tested):
-                findings = [f for f in findings if f is not cause]
-                continue
-            folded = {id(finding) for finding in (cause, *moved)}
-            place = min(i for i, f in enumerate(findings) if id(f) in folded)
-            findings = [f for f in findings if id(f) not in folded]
-            findings.insert(place, told)
+            findings = _fold(cause, findings, tested)
     return findings
+
+
+def _fold(
+    cause: Finding, findings: list[Finding], tested: pd.DataFrame
+) -> list[Finding]:
+    own = next(i for i, finding in enumerate(findings) if finding is cause)
+    rest = findings[:own] + findings[own + 1 :]
+    statistics = [finding.best["statistic"] for finding in rest]
+    if (lone := lone_band(cause.rows, tested)) in statistics:
+        place = max(own, statistics.index(lone) + 1)
+        remark = f"This may only follow the change in {meaning(lone)}."
+    else:
+        moved = [i for i, f in enumerate(rest) if explains(cause.rows, f.rows, tested)]
+        rows = sorted((rest[i].best for i in moved), key=lambda row: row["fmin"])
+        bands = [band_of(r["statistic"]) for r in rows if r["measure"] == BAND_POWER]
+        remark = CAUSES[cause.best["statistic"]].format(listed(bands)) if bands else ""
+        place = min([own, *moved])
+        rest = [finding for i, finding in enumerate(rest) if i not in moved]
+    return [*rest[:place], cause._replace(remark=remark), *rest[place:]]
 
 
 def _without_repeats(findings: list[Finding], tested: pd.DataFrame) -> list[Finding]:

@@ -55,19 +55,23 @@ def explains(cause: pd.DataFrame, rows: pd.DataFrame, tested: pd.DataFrame) -> b
     return bool(share < _MOST_LEFT) and not _agrees(left, rows)
 
 
-def is_due_to_one_band(cause: pd.DataFrame, tested: pd.DataFrame) -> bool:
-    """Tell whether the curve only follows one band, as it does delta or gamma.
+def lone_band(cause: pd.DataFrame, tested: pd.DataFrame) -> str:
+    """Return the statistic of the one band that the curve just follows, or "".
 
-    A true change of the curve moves at least two bands, and not their periodic power.
+    More delta or gamma alone tilts the fit. A true change of the curve moves a second
+    band too, and not that band's periodic power.
     """
-    if cause["statistic"].iloc[0] == _FREQUENCY:
-        return False
     there = tested[tested["channel"].isin(cause["channel"])]
-    effects = there.groupby("statistic")["effect"].mean()
-    powers = effects[there["statistic"][there["measure"] == BAND_POWER].unique()]
+    effects = there.groupby("statistic")["effect"].mean().dropna()
+    powers = effects[
+        effects.index.isin(there["statistic"][there["measure"] == BAND_POWER])
+    ]
+    if cause["statistic"].iloc[0] == _FREQUENCY or len(powers) < 2:
+        return ""
+    top = powers.abs().idxmax()
     periodic = effects.reindex([f"{band_of(s)}_periodic_power" for s in powers.index])
-    sizes = np.sort(powers.abs().where(periodic.to_numpy() / powers < _MOST_LEFT, 0))
-    return len(sizes) > 1 and bool(sizes[-2] < _MOST_LEFT * sizes[-1])
+    others = powers.where(periodic.to_numpy() / powers < _MOST_LEFT, 0).drop(top)
+    return top if others.abs().max() < _MOST_LEFT * abs(powers[top]) else ""
 
 
 def holds_above_fit(rows: pd.DataFrame, tested: pd.DataFrame) -> bool:

@@ -14,12 +14,14 @@ _DECIBELS = 10 / np.log(10)
 # Powers are stored as natural logarithms of SI units.
 _UNITS = {
     r"relative_log_density|.+_log_ratio": (_DECIBELS, 0, "dB"),
+    r".+_periodic_power|alpha_peak_height": (_DECIBELS, 0, "dB re the aperiodic fit"),
+    r"aperiodic_offset": (1, 12, "log10 of {}²/Hz"),
     r".+_log_relative_power": (_DECIBELS, 0, "dB re the total power"),
     r".+_log_power": (_DECIBELS, 120, "dB re 1 {}²"),
     r"log_power_density|broadband_log_density": (_DECIBELS, 120, "dB re 1 {}²/Hz"),
     r"mean_amplitude|(positive|negative)_peak|haar_coefficient": (1e6, 0, "{}"),
     r".+_latency|decorrelation_time": (1e3, 0, "ms"),
-    r".*(peak|mean)_frequency|spectral_edge_\d+": (1, 0, "Hz"),
+    r".*(peak|mean|knee)_frequency|spectral_edge_\d+": (1, 0, "Hz"),
 }
 _BY_CHANNEL_TYPE = {"mag": "µT", "grad": "(µT/m)", "csd": "(µV/m²)"}
 

@@ -10,6 +10,7 @@ from .._utils import Array, blocks, require_memory
 from ._catalogue import Feature
 from ._extractor import FeatureExtractor
 from ._names import Description
+from ._regions import with_regions
 from .standard._blocks import Blocks, Measure, mean_if_mostly_defined
 from .standard._mirror import mirror_pairs
 from .standard._segments import Segments
@@ -35,7 +36,7 @@ class StandardMeasures:
         names, rows = self._bank.ch_names, []
         # The columns do not depend on the samples, so any one epoch shows them.
         for feature, measure in self._run(np.zeros((1, 1), int)):
-            sites = [(name, "") for name in names]
+            sites = [(name, "") for name in (*names, *self._bank.regions)]
             if measure.pairs is not None:
                 sites = [
                     (names[first], names[second]) for first, second in measure.pairs
@@ -95,11 +96,18 @@ class StandardMeasures:
         some = Blocks(self._fourier, rows, *details)
         with np.errstate(divide="ignore", invalid="ignore"):
             return [
-                (feature, measure)
+                (feature, self._with_regions(measure))
                 for feature in self._bank.entries
                 if feature.standard
                 for measure in feature.compute(some)
             ]
+
+    def _with_regions(self, measure: Measure) -> Measure:
+        if measure.pairs is not None:
+            return measure
+        bank = self._bank
+        values = with_regions(measure.values[..., None], bank.regions, bank.ch_names)
+        return measure._replace(values=values[..., 0])
 
 
 def _cover(rows: Array, size: int) -> Array:

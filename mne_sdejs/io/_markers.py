@@ -38,8 +38,7 @@ def read_markers(
         is_main = len(lines) == 1 or line.label.lower() in _MAIN
         prefix, samples = "" if is_main else f"{line.label}/", read.samples
         codes = [
-            code if str(code) in chosen else code ^ read.idle
-            for code in read.codes
+            code if str(code) in chosen else code ^ read.idle for code in read.codes
         ]
         texts = pd.Series([f"{prefix}{code}" for code in codes], dtype=object)
         columns = {"onset": samples / line.sfreq, "duration": 0.0, "text": texts}

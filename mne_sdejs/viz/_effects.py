@@ -15,6 +15,7 @@ from ..effects import (
     AMPLITUDE,
     BAND_POWER,
     SPECTRUM,
+    STANDARD,
     band_of,
     described_tests,
     effect_symbol,
@@ -38,6 +39,7 @@ def plot_band_effects(
     info: mne.Info,
     *,
     contrast: str | None = None,
+    statistics: Sequence[str] | None = None,
     axes: Sequence[Axes] | None = None,
     show: bool = True,
 ) -> Figure:
@@ -51,6 +53,9 @@ def plot_band_effects(
         Holds the sensor positions, such as ``study.table.extractor.info_``.
     contrast : str | None
         One of the table's. None takes the first.
+    statistics : list of str | None
+        :doc:`Standard measures </measures>` to draw in place of the bands' power, such
+        as ``["aperiodic_exponent", "alpha_wpli"]``.
     axes : list of matplotlib.axes.Axes | None
         Where to draw, one for each band. None makes a figure.
     show : bool
@@ -61,10 +66,15 @@ def plot_band_effects(
     figure : matplotlib.figure.Figure
         The figure.
     """
-    rows, test = choose_rows(effects, contrast, BAND_POWER)
+    rows, test = choose_rows(effects, contrast, STANDARD if statistics else BAND_POWER)
     rows = rows.dropna(subset="effect")
+    if statistics:
+        known = rows["statistic"][rows["partner"] == ""].unique().tolist()
+        if not set(statistics) <= set(known):
+            raise ValueError(f"statistics must be among {known}, got {statistics!r}.")
+        rows = rows[rows["statistic"].isin(statistics)]
     bands = [
-        (band_of(name), band, located(info, band["channel"]))
+        (name, band, located(info, band["channel"]))
         for name, band in rows.groupby("statistic", sort=False)
     ]
     if axes is None:
@@ -87,7 +97,8 @@ def plot_band_effects(
             image_interp="linear",
             res=96,
         )
-        title = f"{name}, {band['fmin'].iloc[0]:.3g}–{band['fmax'].iloc[0]:.3g} Hz"
+        name = f"{name.replace('_', ' ')}\n" if statistics else f"{band_of(name)}, "
+        title = f"{name}{band['fmin'].iloc[0]:.3g}–{band['fmax'].iloc[0]:.3g} Hz"
         ax.set_title(plain([title])[0], fontsize="medium")
         count = f"{band['significant'].sum()} of {len(band)} significant"
         ax.set_xlabel(count, fontsize="small")
