@@ -11,6 +11,7 @@ import mne
 
 from .._utils import atomic_path, only_writer, require_writable
 from ..datasets import bonn, simulate_epochs
+from ..effects import summarize_effects
 from ..evaluation.protocol import FULL, QUICK, run_protocol
 from ..study import Study, run_study
 from ..table import write_frame
@@ -22,7 +23,7 @@ matplotlib.use("agg")
 
 _STUDY_OPTIONS = (
     *("target", "kind", "versus", "groups", "covariates", "categorical", "numeric"),
-    *("n_features", "scoring", "n_jobs"),
+    *("only", "tail", "n_features", "scoring", "n_jobs"),
 )
 
 
@@ -54,8 +55,8 @@ def rank(options: Namespace) -> int:
     """Rank and cross-validate on the user's files."""
     stem = options.output
     stem = stem.with_suffix("") if stem.suffix.lower() in (".html", ".csv") else stem
-    ends = ".html", ".csv", "-effects.csv", ".model"
-    page, sheet, effects, model = outputs = [Path(f"{stem}{end}") for end in ends]
+    ends = ".html", ".csv", "-effects.csv", ".model", "-planned.csv"
+    page, sheet, effects, model, planned = outputs = [Path(f"{stem}{e}") for e in ends]
     with _claimed(outputs, options), ExitStack() as written:
         table = read_table(options)
         with mne.use_log_level("info"):
@@ -64,11 +65,19 @@ def rank(options: Namespace) -> int:
                 n_permutations=options.permutations,
                 **{name: getattr(options, name) for name in _STUDY_OPTIONS},
             )
+        absent = [model] * bool(study.changes) + [planned] * (study.planned is None)
+        outputs = [path for path in outputs if path not in absent]
         scratch = {path: written.enter_context(atomic_path(path)) for path in outputs}
         write_frame(study.ranking, scratch[sheet])
         write_frame(study.effects, scratch[effects])
-        study.model.save(scratch[model])
+        if planned in scratch:
+            write_frame(study.planned, scratch[planned])
+        if model in scratch:
+            study.model.save(scratch[model])
         study.report().save(scratch[page], open_browser=False, verbose=False)
+        for path in absent:
+            # An earlier run's file would pass for one of this run.
+            path.unlink(missing_ok=True)
     _print(study)
     print(f"Wrote {', '.join(map(str, outputs))}")
     return FILES_LEFT_OUT if table.skipped else 0
@@ -123,6 +132,8 @@ def reproduce(options: Namespace) -> int:
 
 
 def _print(study: Study) -> None:
+    if study.planned is not None:
+        print("Planned tests:", *summarize_effects(study.planned), sep="\n  ")
     print("Findings:", *study.findings, sep="\n  ")
     print(f"Best of {len(study.ranking):,} features, on {len(study.table):,} epochs:")
     for row in study.ranking.head(10).itertuples():

@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from ._exit import FAILED, INTERRUPTED, MISTYPED, say
+from ._plans import add_plan_options
 from ._reading import add_reading_options
 
 
@@ -122,7 +123,11 @@ def make_parser() -> ArgumentParser:
 def _describe_rank(rank: ArgumentParser) -> None:
     add_reading_options(rank)
     add = rank.add_argument
-    add("--target", metavar="COLUMN", help="what to predict (default: the labels)")
+    add(
+        "--target",
+        metavar="COLUMN",
+        help="what to predict, or a crossing such as 'arm*visit' (default: the labels)",
+    )
     add(
         "--kind",
         choices=("auto", "classes", "continuous"),
@@ -147,6 +152,7 @@ def _describe_rank(rank: ArgumentParser) -> None:
         help="the independent units (default: subjects, recordings or events)",
     )
     add("--versus", metavar="CLASS", help="the class that others are compared with")
+    add_plan_options(add)
     add(
         "--scoring",
         help="balanced_accuracy, accuracy or roc_auc; r2 or mean_absolute_error",

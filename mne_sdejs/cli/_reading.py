@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ._file_options import add_file_options, read_rates
+from ._plans import region
 
 if TYPE_CHECKING:
     from ..table import FeatureTable
@@ -40,6 +41,13 @@ def add_reading_options(command: ArgumentParser) -> None:
         help="bands in Hz, such as mu=8-12 (default: delta to gamma)",
     )
     add("--knee", action="store_true", help="let the aperiodic fit bend at a knee")
+    add(
+        "--regions",
+        nargs="+",
+        type=region,
+        metavar="NAME=CHANNELS",
+        help="further channels with the mean features of some, such as frontal=F3,F4",
+    )
     add(
         "--cache",
         type=Path,
@@ -129,6 +137,7 @@ def read_table(options: Namespace) -> "FeatureTable":
         knee=options.knee,
         picks=options.picks,
         bands=options.bands and dict(options.bands),
+        regions=options.regions and dict(options.regions),
         exclude_mains=options.mains is not None,
     )
     with mne.use_log_level("info"):

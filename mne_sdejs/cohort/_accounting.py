@@ -12,6 +12,7 @@ from .._utils import Array, name_some
 from ..design import (
     EVENT_NAME,
     crossed,
+    crossed_names,
     find_column,
     identities,
     is_nested,
@@ -40,7 +41,9 @@ def give_account(
     """Return the account. ``metadata`` and ``reasons`` cover dropped rows too."""
     labels = metadata.get(EVENT_NAME, metadata["label"])
     if options.target is not None:
-        labels = metadata[find_column(metadata, options.target)]
+        labels = metadata[
+            find_column(metadata, crossed_names(options.target, metadata)[0])
+        ]
     kept = reasons == ""
     notes = [*found.notes, *adjustments.notes, *_assumptions(found)]
     if options.tmax is None and labels[kept].nunique() < 2:

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 
 from .._utils import logger
-from ..design import Design, describe_epochs
+from ..design import Design, describe_epochs, is_factor
 from ..features import FeatureExtractor
 from ..io import evoked_as_epochs, list_recordings
 from ..table import FeatureTable, make_table
@@ -31,14 +31,16 @@ def as_table(
     if y is not None:
         labels = _of_rows(y, table, data, "y must give a label")
         metadata = design.metadata.assign(label=labels.set_axis(design.metadata.index))
-        design = replace(design, metadata=metadata, target="label", kind="auto")
+        design = replace(
+            design, metadata=metadata, target="label", kind="auto", crossed_with=()
+        )
     if not isinstance(groups, str | None):
         roles["groups"] = _of_rows(
             groups, table, data, "groups must give a unit"
         ).to_numpy()
     table = replace(table, design=design.asking(**roles))
     design = table.design
-    wanted = " or ".join(map(repr, (design.target, *design.covariates)))
+    wanted = " or ".join(map(repr, (*design.variables, *design.covariates)))
     if not design.complete.any():
         raise ValueError(f"Every epoch lacks a value of {wanted}.")
     table = _without(table, ~design.complete, f"with no value of {wanted}")
@@ -109,12 +111,14 @@ def _without(table: FeatureTable, is_left_out: Any, why: str) -> FeatureTable:
 
 
 def _check_question(design: Design) -> None:
-    if len(pd.unique(design.y)) < 2:
-        raise ValueError(
-            f"{design.target!r} needs at least two classes or values, got one class: "
-            f"{design.y[0]}."
-        )
-    names = design.classes.astype(str).tolist()
+    names = []
+    for name, column in design.variables.items():
+        if column.nunique() < 2:
+            raise ValueError(
+                f"{name!r} needs at least two classes or values, got one class: "
+                f"{column[0]}."
+            )
+        names += column.cat.categories.astype(str).tolist() if is_factor(column) else []
     if design.versus is not None and str(design.versus) not in names:
         raise ValueError(
             f"versus must be one of the classes {names}, got {design.versus!r}."

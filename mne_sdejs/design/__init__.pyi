@@ -31,6 +31,7 @@ from ._terms import within_columns as within_columns
 from ._units import FEWEST_PAIRED as FEWEST_PAIRED
 from ._units import TIME_UNITS as TIME_UNITS
 from ._units import plural as plural
+from ._values import crossed_names as crossed_names
 from ._values import find_column as find_column
 from ._values import identities as identities
 from ._values import is_continuous as is_continuous

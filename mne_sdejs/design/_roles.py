@@ -21,7 +21,7 @@ from ._target import (
     is_quantity,
     share_explained,
 )
-from ._values import as_numbers, find_column, require_column
+from ._values import as_numbers, crossed_names, require_column
 
 _MOST_CROSSED = 3
 
@@ -160,10 +160,8 @@ class Roles:
         return replace(self, **given) if given else self
 
     def _split(self, target: Any, default: str) -> tuple[Any, ...]:
-        """Return the target's columns. One that is really named "a*b" is not split."""
-        names = [target, *as_list(self.crossed_with)]
-        if isinstance(target, str) and find_column(self.metadata, target) is None:
-            names[:1] = map(str.strip, target.split("*"))
+        """Return the target's columns."""
+        names = [*crossed_names(target, self.metadata), *as_list(self.crossed_with)]
         if len(names) > _MOST_CROSSED:
             raise ValueError(f"At most three columns can be crossed, got {names}.")
         found = tuple(

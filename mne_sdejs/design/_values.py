@@ -1,6 +1,7 @@
 """Read the cells of a user's column: what is missing, a number, or the same name."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -76,6 +77,14 @@ def find_column(metadata: pd.DataFrame, name: Any) -> Any:
     found = find_columns(metadata, name)
     filled = (each for each in found if metadata[each].notna().any())
     return next(filled, found[0] if found else None)
+
+
+def crossed_names(target: Any, headings: Iterable[Any]) -> list[Any]:
+    """Split a target such as "a*b", unless a column really has that name."""
+    starred = [heading_key(each) for each in headings if "*" in str(each)]
+    if "*" not in str(target) or heading_key(target) in starred:
+        return [target]
+    return [name.strip() for name in target.split("*")]
 
 
 def require_column(metadata: pd.DataFrame, name: Any) -> Any:

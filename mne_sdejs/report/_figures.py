@@ -11,13 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from .. import viz
-from ..effects import AMPLITUDE, BAND_POWER, SPECTRUM, leading_effect, measures
+from ..effects import AMPLITUDE, BAND_POWER, POOLED, SPECTRUM, leading_effect, measures
 from ..inspection import band_importance, channel_importance, family_importance
 from ..results import Results
 
 # Every name that `figures` can give.
 FIGURE_NAMES = re.compile(
-    r"(time|band|frequency)-effects(-\d+)?|values|importance|predictions|detections"
+    r"(time|band|frequency)-effects(-\d+)?|values|interaction-\d+|importance|predictions|detections"
 )
 _MOST_CONTRASTS = 3
 _MODEL = "This shows what the model uses, not where the effects are."
@@ -33,7 +33,12 @@ class Picture(NamedTuple):
 
 def figures(study: Results) -> dict[str, Picture]:
     """Draw the report's figures, by a name that suits a file."""
-    sections = {"findings": _findings, "features": _features, "score": _score}
+    sections = {
+        "findings": _findings,
+        "groups": _interactions,
+        "features": _features,
+        "score": _score,
+    }
     with mne.use_log_level("error"):
         return {
             name: Picture(_svg(figure), caption, section)
@@ -66,8 +71,18 @@ def _findings(study: Results) -> Iterator[tuple[str, Figure, str]]:
         suffix = f"-{contrasts.index(contrast) + 1}" if len(contrasts) > 1 else ""
         for name, figure, caption in _maps(study, contrast, contrast == drawn[0]):
             yield name + suffix, figure, caption
-    if len(drawn):
+    if len(drawn) and not study.design.crossed_with:
         yield _values(study, leading_effect(study.effects, drawn[0]))
+
+
+def _interactions(study: Results) -> Iterator[tuple[str, Figure, str]]:
+    if study.design.crossed_with and study.group_means is not None:
+        caption = "Means, each with its own 95% interval."
+        names = study.group_means["feature"].unique()[:_MOST_CONTRASTS]
+        for number, name in enumerate(names, 1):
+            ax = _panels(1, 5.2, 3.4)[0]
+            figure = viz.plot_interaction(study.table, name, ax=ax, show=False)
+            yield f"interaction-{number}", figure, caption
 
 
 def _maps(
@@ -76,7 +91,8 @@ def _maps(
     """Yield the maps with a significant effect, and if ``in_full`` all of power."""
     effects, info = study.effects, study.table.extractor.info_
     rows = effects[(effects["contrast"] == contrast) & effects["effect"].notna()]
-    measured, n_channels = measures(rows), rows["channel"].nunique()
+    measured = measures(rows)
+    n_channels = rows["channel"][measured != POOLED].nunique()
     options: dict[str, Any] = {"contrast": contrast, "show": False}
     marks = "White dots are significant after correction over all features."
     if n_channels == 1:
@@ -102,9 +118,10 @@ def _maps(
 def _values(study: Results, best: pd.Series) -> tuple[str, Figure, str]:
     table, design = study.table, study.design
     plot, needed = viz.plot_spectra, SPECTRUM
-    if best["measure"] == AMPLITUDE:
+    if best["feature"] == "mean_amplitude":
         plot, needed = viz.plot_time_courses, AMPLITUDE
-    if needed in measures(table.columns):
+    own = table.columns[table.columns["channel"] == best["channel"]]
+    if needed in measures(own):
         curves, points = _panels(2, 9.5, 3.4, width_ratios=[3, 2])
         plot(table, best["channel"], ax=curves, show=False)
     else:

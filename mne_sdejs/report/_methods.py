@@ -108,11 +108,26 @@ def _effects(study: Results) -> Iterator[str]:
         f"Tests were two-sided. The family-wise error rate over all "
         f"{study.effects['p'].count():,} was held at {details['alpha']:g} by "
         "Westfall and Young's step-down maximum statistic, with the rate shared in "
-        "fixed parts between tiers: named band powers, window amplitudes of locked "
-        "epochs, other powers, and all other features."
+        "fixed parts between tiers of features (such as named band powers) and between "
+        "contrasts."
     )
-    if len(tests) > 1:
-        yield f"P-values were also multiplied by the {len(tests)} contrasts."
+    if "electrodes" in study.effects:
+        yield (
+            "Means over nearby frequencies, times and electrodes, and differences "
+            "from the mean of all electrodes, were tested as further features."
+        )
+    if details["crossed"]:
+        yield (
+            "Each term was adjusted for all others, with every class weighted equally "
+            "(type III). A unit took part in each term that its conditions could show."
+        )
+    if "F" in study.effects:
+        yield (
+            "Factors with more than two classes also had an overall F test: Welch's "
+            "between units, and Greenhouse and Geisser's within them."
+        )
+    if study.planned is not None:
+        yield "The planned tests were run alike, and corrected only among themselves."
     yield (
         f"Intervals of effects cover {1 - details['alpha']:.0%} each, and are not "
         "corrected for picking the strongest."
@@ -121,14 +136,18 @@ def _effects(study: Results) -> Iterator[str]:
 
 def _test(test: dict[str, Any]) -> str:
     units, n_paired = test["counted"], test["n_paired"]
-    is_quantity = test["lower"] is None
+    is_quantity = test["symbol"] == "r"
     if n_paired < test["n_units"]:
-        text = f"with a heteroscedasticity-robust (HC2) t on the means of {units}"
+        values = "means or changes" if ":" in test["term"] else "means"
+        text = f"with a heteroscedasticity-robust (HC2) t on the {values} of {units}"
         effect = "r is the correlation" if is_quantity else "d is Cohen's"
         if n_paired:
             text += f", of which {n_paired} had both classes and gave their differences"
         if test["in_sequence"]:
             text += ", less each recording's mean and (from eight on) linear drift"
+    elif is_quantity and not test["by_correlation"]:
+        text = f"by regressing the changes of {units} on those of the quantity"
+        effect = "r is the repeated-measures correlation"
     elif is_quantity:
         text = f"by its correlation within each of {units}"
         effect = "r is the mean correlation"
@@ -139,16 +158,16 @@ def _test(test: dict[str, Any]) -> str:
     first, *more = test["nulls"]
     text += f", against {count} {first}"
     if more:
-        text += f", and against {' and '.join(more)}; the largest p counted"
+        text += f", or in a tier where they were stricter, {' or '.join(more)}"
     return f"{text}. The effect {effect}"
 
 
 def _prediction(study: Results) -> Iterator[str]:
-    design, selector = study.design, study.decoder.selector_
+    design, selector = study.scored.design, study.decoder.selector_
     ranker = type(selector).__name__
     if isinstance(selector, SDEJSSelector):
         ranker = "a stack of sparse robust regressions after Jiang et al. (2020)"
-    yield f"The {study.n_selected} features were chosen on all epochs by {ranker}."
+    yield f"The {study.n_selected} features were chosen on all the data by {ranker}."
     if n_learnt := len(study.ranking) - study.table.X.shape[1]:
         yield (
             f"The candidates included {n_learnt:,} spatial features, which are learnt "

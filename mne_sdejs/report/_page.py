@@ -13,6 +13,7 @@ from ..table import FeatureTable
 from . import _html as html
 from ._figures import Picture, figures
 from ._methods import methods, settings
+from ._terms import groups, planned
 
 _MOST_FEATURES_LISTED = 100
 
@@ -38,6 +39,8 @@ def render(
 
 def _findings(study: Results) -> str:
     text = html.bullets(study.findings)
+    if study.planned is not None:
+        text = html.paragraph("These results are exploratory.") + text
     if names := ", ".join(map(str, study.design.covariates)):
         text += html.paragraph(f"Adjusted for {names}.")
     if count := len(list(cautions(study))):
@@ -70,8 +73,11 @@ def _features(study: Results) -> str:
 
 def _directions(study: Results) -> dict[str, str]:
     """Describe each selected feature in the contrast where it is clearest."""
-    top, values = best_values(study.decoder, study.table, _MOST_FEATURES_LISTED)
+    top, values = best_values(study.decoder, study.scored, _MOST_FEATURES_LISTED)
     tested = study.effects[study.effects["name"].isin(top["name"])]
+    if study.design.crossed_with:
+        term = study.design.target if study.changes is None else study.changes.term
+        tested = tested[tested["term"] == term]
     is_learnt = ~top["name"].isin(tested["name"]).to_numpy()
     found = {
         row.name: f"{text} ({effect_symbol(test)} = {row.effect:.2f})"
@@ -81,7 +87,8 @@ def _directions(study: Results) -> dict[str, str]:
     if is_learnt.any():
         # On the epochs that it was learnt from, only a feature's sign can be trusted.
         names = top["name"][is_learnt].tolist()
-        learnt = FeatureTable(values[:, is_learnt], study.design, names=names)
+        design = study.design.asking(target=study.design.target)
+        learnt = FeatureTable(values[:, is_learnt], design, names=names)
         for row, _, text in _clearest(effects_of(learnt, n_draws=2)):
             found[row.name] = f"{text} (not tested)"
     return found
@@ -109,7 +116,7 @@ def _score(study: Results) -> str:
 
 def _data(study: Results) -> str:
     design, account = study.design, study.table.account
-    text = ""
+    text = html.table(study.participants.reset_index(names=""))
     if not design.continuous:
         units = pd.Series(design.independent).groupby(design.y)
         rows = pd.DataFrame({"Epochs": units.size()})
@@ -125,7 +132,9 @@ def _data(study: Results) -> str:
 # Each section's heading, its tag, and what writes it. One with no text is left out.
 _SECTIONS = [
     ("How the design was read", "design", lambda s: html.bullets(s.design.describe())),
+    ("Planned tests", "planned", planned),
     ("What differs", "findings", _findings),
+    ("Each group's values", "groups", groups),
     ("Which few features are enough", "features", _features),
     ("How well they predict", "score", _score),
     ("Cautions", "cautions", _cautions),

@@ -7,10 +7,19 @@ from typing import Any
 import pandas as pd
 
 from ..design import TIME_UNITS, Design
-from ..effects import effects_of, summarize_effects
+from ..effects import (
+    Changes,
+    describe_groups,
+    describe_participants,
+    effects_of,
+    leading_effect,
+    summarize_effects,
+)
 from ..evaluation import HeldOut, Score
 from ..events import Detections, score_detections
 from ..table import FeatureTable
+
+_MOST_DESCRIBED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +36,8 @@ class Results:
     covariate_score: Score | None = None
     stability: float = float("nan")
     background: Any = None
+    planned: pd.DataFrame | None = None
+    changes: Changes | None = None
 
     @property
     def design(self) -> Design:
@@ -42,6 +53,31 @@ class Results:
     def findings(self) -> list[str]:
         """The significant effects in a few sentences, or why there are none."""
         return summarize_effects(self.effects)
+
+    @cached_property
+    def group_means(self) -> pd.DataFrame | None:
+        """`describe_groups` of the planned features, and each term's first finding."""
+        names = [] if self.planned is None else list(self.planned["name"].unique())
+        found = self.effects[self.effects["significant"]]
+        for _, rows in reversed(list(found.groupby("term", sort=False))):
+            contrast = rows["contrast"].value_counts().index[0]
+            names.append(leading_effect(self.effects, contrast)["name"])
+        names = list(dict.fromkeys(names))[:_MOST_DESCRIBED]
+        return (
+            pd.concat([describe_groups(self.table, [n]) for n in names])
+            if names
+            else None
+        )
+
+    @property
+    def participants(self) -> pd.DataFrame:
+        """The table of `describe_participants`."""
+        return describe_participants(self.design)
+
+    @property
+    def scored(self) -> FeatureTable:
+        """What the decoder was fitted on: the epochs, or each unit's change."""
+        return self.table if self.changes is None else self.changes.table
 
     @property
     def predictions(self) -> pd.DataFrame | None:

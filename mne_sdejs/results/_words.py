@@ -16,7 +16,15 @@ def verdict(study: Results) -> str:
 
 
 def _verdict(study: Results) -> Iterator[str]:
-    design, score = study.design, study.score
+    design, score = study.scored.design, study.score
+    if (changes := study.changes) is not None:
+        yield (
+            f"The score and the ranking are for the interaction {changes.term}: they "
+            f"predict {design.target} from each {design.unit}'s change "
+            f"({changes.meaning})."
+        )
+    elif design.crossed_with:
+        yield f"The score and the ranking are for the main effect of {design.target}."
     if score is None:
         yield f"No held-out score. {design.obstacle}"
         yield f"The ranking may reflect any difference between {plural(design.unit)}."
@@ -85,7 +93,7 @@ def cautions(study: Results) -> Iterator[str]:
 
 
 def _of_the_score(study: Results) -> Iterator[str]:
-    design = study.design
+    design = study.scored.design
     assert study.score is not None
     if not study.score.beats_chance:
         yield (

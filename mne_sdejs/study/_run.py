@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -15,6 +16,7 @@ from .._utils import in_background, logger
 from ..cohort import as_table, without_rare_classes
 from ..decoding import SDEJSClassifier, SDEJSRegressor
 from ..design import Design, Split
+from ..effects import changes_of, effects_of
 from ..evaluation import (
     HeldOut,
     metrics_for,
@@ -44,6 +46,8 @@ def run_study(
     versus: Any = None,
     categorical: Sequence[str] = (),
     numeric: Sequence[str] = (),
+    only: Sequence[str] | None = None,
+    tail: int = 0,
     background: Any = None,
     groups: Any = "auto",
     scoring: str | None = None,
@@ -64,6 +68,7 @@ def run_study(
         with its defaults.
     target : str | None
         The metadata column to predict. None takes the event names or labels.
+        ``"diagnosis*eyes"`` crosses up to three columns: see :doc:`/terms`.
     covariates : list of str
         Metadata columns, such as age or site, to adjust for.
     extractor : FeatureExtractor | None
@@ -76,6 +81,9 @@ def run_study(
         The class that each other one is compared with, such as the controls.
     categorical, numeric : list of str
         Covariates whose numbers are codes, and those whose numbers are quantities.
+    only, tail
+        Planned tests, as for `find_effects`. Their results are in ``study.planned``.
+        They do not change the other tests, or the ranking.
     background : object | None
         The class that is no event, for a study of detection. None takes that of
         `extract_cohort`, if it had one.
@@ -120,6 +128,8 @@ def run_study(
             "A study needs a selector with a set number of features, such as "
             f"SDEJSSelector(20), got {type(selector).__name__}."
         )
+    if tail and only is None:
+        raise ValueError("A one-sided test needs a plan: name its features in only.")
     table = as_table(
         data,
         target=target,
@@ -137,8 +147,17 @@ def run_study(
         )
     if isinstance(cv, Integral):
         table = without_rare_classes(table)
+    logger.info("\n".join(table.design.describe()))
+    planned = None if only is None else effects_of(table, only=only, tail=tail)
+    changes = changes_of(table)
+    if changes is not None and not (isinstance(cv, Integral) or hasattr(cv, "split")):
+        raise ValueError(
+            "The score of an interaction has one row a unit. Give cv a number, or a "
+            "splitter."
+        )
+    result = partial(Study, table, planned=planned, changes=changes)
+    table = table if changes is None else changes.table
     design = table.design
-    logger.info("\n".join(design.describe()))
     metric = _check_scoring(scoring, design)
     background = _check_background(background, table)
     make = SDEJSRegressor if design.continuous else SDEJSClassifier
@@ -158,11 +177,14 @@ def run_study(
     with in_background(fit, n_jobs) as fitting:
         held_out = None if design.obstacle else predict(table)
     decoder = fitting.result()
+    if changes is not None:
+        # Epochs are not changes, so this decoder must not take them.
+        decoder.extractor_ = None
     ranking = ranking_table(decoder)
     mains = mains_frequencies(table.extractor.info_)
     ranking["holds_mains"] = holds_mains(ranking[["fmin", "fmax"]].to_numpy(), mains, 0)
     if held_out is None:
-        return Study(table, decoder, ranking, background=background)
+        return result(decoder, ranking, background=background)
 
     scores = {name: held_out.score(name) for name in held_out.metrics}
     if n_permutations:
@@ -175,8 +197,7 @@ def run_study(
     covariate_score = None
     if design.covariates:
         covariate_score = predict_from_covariates(design, split(design)).score(metric)
-    return Study(
-        table,
+    return result(
         decoder,
         ranking,
         held_out,

@@ -14,7 +14,17 @@ from ..report import FIGURE_NAMES, figures, render
 from ..results import Results
 from ..table import write_frame
 
-_TABLES = ("ranking", "effects", "scores", "predictions", "confusion", "detections")
+_TABLES = (
+    "ranking",
+    "effects",
+    "scores",
+    "predictions",
+    "confusion",
+    "detections",
+    "planned",
+    "groups",
+    "participants",
+)
 _OWN = ("report.html", "study.model", "figures", *(f"{name}.csv" for name in _TABLES))
 
 
@@ -35,7 +45,8 @@ def save_study(
     with TemporaryDirectory(prefix=".partial-", dir=home) as scratch:
         new = Path(scratch, "new")
         _write(study, new, title)
-        _save_model(model, new / "study.model")
+        if study.changes is None:
+            _save_model(model, new / "study.model")
         if home != folder:
             new.rename(folder)
             return
@@ -65,7 +76,7 @@ def _write(study: Results, folder: Path, title: str) -> None:
         (folder / "figures" / f"{name}.svg").write_text(picture.svg, encoding="utf-8")
     report = render(study, title, pictures)
     report.save(folder / "report.html", open_browser=False, verbose=False)
-    confusion, detections = study.confusion, study.detections
+    confusion, detections, means = study.confusion, study.detections, study.group_means
     tables = (
         study.ranking,
         study.effects,
@@ -73,6 +84,9 @@ def _write(study: Results, folder: Path, title: str) -> None:
         study.predictions,
         None if confusion is None else confusion.add_prefix("predicted_").reset_index(),
         None if detections is None else detections.found,
+        study.planned,
+        None if means is None else means.reset_index(allow_duplicates=True),
+        study.participants.reset_index(names="description"),
     )
     for name, table in zip(_TABLES, tables, strict=True):
         if table is not None:

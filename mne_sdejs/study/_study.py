@@ -37,6 +37,11 @@ class Study(Results):
         The `stability_index` of the training sets' selections.
     background : object | None
         The class that is no event, if the study is one of detection.
+    planned : pandas.DataFrame | None
+        The tests that ``only`` named, as from `find_effects`.
+    changes : tuple | None
+        For an interaction of groups and conditions, the ``table`` of each unit's change
+        that the decoder was fitted on, and its ``term``.
     """
 
     def __repr__(self) -> str:
@@ -45,6 +50,11 @@ class Study(Results):
     @cached_property
     def model(self) -> Model:
         """The decoder with the preparation of its data, to save and to apply."""
+        if self.changes is not None:
+            raise ValueError(
+                "This study predicts from each person's change between conditions, so "
+                "it has no model of single recordings. For one, study one column."
+            )
         events = EventSettings()
         if self.background is not None and self.held_out is not None:
             events = tune_events(*self.held_out.along_recordings(), self.background)
