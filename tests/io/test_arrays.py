@@ -121,11 +121,11 @@ def test_averages_give_one_table_in_each_form(averages, tmp_path):
         assert form is flat or len(set(table.groups)) == 15
 
 
-def test_real_averages_show_their_known_effect(averages, tmp_path):
+def test_real_averages_show_their_known_effect(averages):
     extractor = FeatureExtractor(features="evoked")
     effects = find_effects(averages, extractor=extractor, n_permutations=500)
     assert effects["p_corrected"].min() < 0.01
-    study = run_study(averages, extractor=extractor, n_permutations=100)
+    study = run_study(averages, extractor=extractor)
     assert study.score.value > 0.7
 
 

@@ -1,5 +1,6 @@
 """Recordings of the Lab Streaming Layer: a stream of EEG, and streams of markers."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from ._time_stamps import find_runs, fit_ends, make_clock, round_rate
 
 _KINDS = {"eog": "eog", "ecg": "ecg", "emg": "emg", "aux": "misc", "misc": "misc"}
 _KINDS |= dict.fromkeys(["trigger", "trg", "marker", "markers", "stim"], "stim")
+# pyxdf compares its own runs of samples with the clock's. We find the runs ourselves.
+logging.getLogger("pyxdf.pyxdf").addFilter(lambda r: "clock-segments" not in str(r.msg))
 
 
 def read(path: Path, hints: Hints) -> Opened:
