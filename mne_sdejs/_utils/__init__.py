@@ -2,7 +2,7 @@
 
 from ._checks import as_list, check_number
 from ._files import atomic_path, only_writer, require_absent, require_writable
-from ._hum import lead_in, remove_hum
+from ._hum import hum_frequencies, lead_in, line_prominence, remove_hum
 from ._jit import jit
 from ._logging import logger, name_some, one_line
 from ._memory import blocks, require_memory

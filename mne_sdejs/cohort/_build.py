@@ -27,6 +27,8 @@ from ._rows import Rows, join_rows, plan_rows
 from ._scan import Member, Scan, scan
 
 _DOCUMENTED = ["label", "subject", "recording", "event"]
+# Above this, the scalp shows muscle (Whitham et al., 2007).
+_SCALP_TOP = 45.0
 
 
 def build_table(
@@ -41,7 +43,7 @@ def build_table(
 ) -> FeatureTable:
     """Extract a cohort. ``y`` may give the target of Epochs."""
     extractor = FeatureExtractor() if extractor is None else extractor
-    options = replace(options, picks=extractor.picks)
+    options = replace(options, picks=extractor.picks, ceiling=_ceiling(extractor))
     if not extractor.exclude_mains and options.mains_given is None:
         options = replace(options, mains=None)
     found = scan(entries, options, y)
@@ -76,6 +78,7 @@ def build_table(
     _warn(found)
     logger.info(account)
     spectra, faults = arrays.pop("spectra"), arrays.pop("faults").sum(axis=0)
+    quality = arrays.pop("quality", None)
     table = make_table(
         Measured(faults=faults, **arrays),
         metadata[kept].reset_index(drop=True),
@@ -83,11 +86,21 @@ def build_table(
         extractor,
         {"target": options.target if y is None else "label", "spectra": spectra},
         skipped=found.skipped,
-        reading={k: v for k, v in asdict(options).items() if k != "picks"},
+        reading={
+            k: v for k, v in asdict(options).items() if k not in ("picks", "ceiling")
+        },
+        quality=quality,
         recipe=recipe,
         account=account,
     )
     return replace(table, design=_with_documented_columns(table.design))
+
+
+def _ceiling(extractor: FeatureExtractor) -> float | None:
+    """Return where the default bank ends, unless the user's bands reach higher."""
+    tops = [band[1] for band in (extractor.bands or {}).values()]
+    is_default = "default" in np.ravel(np.array(extractor.features, object)).tolist()
+    return _SCALP_TOP if is_default and max(tops, default=0) <= _SCALP_TOP else None
 
 
 def _with_documented_columns(design: Design) -> Design:

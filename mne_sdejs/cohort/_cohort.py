@@ -30,6 +30,7 @@ def extract_cohort(
     mains: float | Sequence[float] | str | None = "auto",
     resample: float | None = None,
     reject: float | None = None,
+    clean: bool = True,
     montage: str | None = None,
     sfreq: float | Mapping[str, float] | None = None,
     unit: str | None = None,
@@ -78,6 +79,9 @@ def extract_cohort(
         A new sampling rate in Hz.
     reject : float | None
         Drop epochs in which an electrode swings by more than this many volts.
+    clean : bool
+        Whether to clean scalp EEG, and to end its default bank at 45 Hz: see
+        :doc:`/artefacts`.
     montage : str | None
         The name of a standard montage, for electrodes outside the 10-05 system.
     sfreq : float | dict | None

@@ -114,6 +114,7 @@ def _measure_part(
             faults = np.zeros((len(part.data), *block["faults"].shape), np.int32)
             faults[0, :, 1] = block["faults"][:, 1]
             block |= {"faults": faults, "missing": part.missing}
+            block["quality"] = part.measures.get("quality")
             blocks.append(block | {"spectra": coarse_spectra(part.data, recipe.sfreq)})
     return reasons, blocks
 

@@ -16,6 +16,7 @@ from ..prepare import (
     Recipe,
     count_samples,
     learn_steps,
+    scalp_electrodes,
 )
 from ._calibration import references_differ, rescale_units
 from ._channels import candidates, informative_absence
@@ -71,6 +72,9 @@ def harmonise(
             "maps, name a --montage."
         )
     kept = _kept(recordings, found)
+    is_scalp = scalp_electrodes(channels) and {c.kind for c in channels} == {"eeg"}
+    if options.h_freq or not (options.clean and is_scalp):
+        options = replace(options, ceiling=None)
     bands = _rate_and_band(kept, names, options, found)
     recipe = Recipe(
         tuple(channels),
@@ -207,8 +211,12 @@ def _rate_and_band(
     common_low = low if lows.min() < low * (1 - BAND_TOLERANCE) else None
     rates_differ = rates.max() > rates.min() * (1 + 1e-6)
     common_high = None
-    if rates_differ or highs.max() > high * (1 + BAND_TOLERANCE):
-        common_high = high = float(min(high, _COMMON_SHARE * slowest))
+    tops_differ = rates_differ or highs.max() > high * (1 + BAND_TOLERANCE)
+    if tops_differ:
+        high = float(min(high, _COMMON_SHARE * slowest))
+    ceiling = options.ceiling or np.inf
+    if tops_differ or ceiling < min(high, FLAT_SHARE * slowest):
+        common_high = high = min(high, ceiling)
         if options.resample is None:
             sfreq = _lower_rate(
                 sfreq, max(high, options.h_freq or 0), recordings, options
@@ -221,7 +229,7 @@ def _rate_and_band(
             f"The recordings and filters have no band in common: one starts at {low:g} "
             f"Hz, and one ends at {high:g} Hz."
         )
-    if common_low or common_high:
+    if common_low or tops_differ:
         listed = name_some([f"{rate:g}" for rate in np.unique(rates.round(3))])
         cause = f"rate ({listed} Hz)" if rates_differ else "pass band"
         found.notes.append(

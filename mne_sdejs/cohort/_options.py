@@ -30,7 +30,10 @@ class Options:
     mains: Any = "auto"
     resample: float | None = None
     reject: float | None = None
+    clean: bool = True
     target: str | None = None
+    # The highest frequency that the features of scalp EEG need, if there is one.
+    ceiling: float | None = None
     sfreq: float | Mapping[str, float] | None = None
     unit: str | None = None
     stream: str | None = None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._utils import Array, remove_hum
+from .._utils import Array, hum_frequencies, line_prominence, remove_hum
 from ._channels import ELECTRODES, is_ear
 from ._recording import Recording, Signal, volts_in
 
@@ -26,6 +26,11 @@ def probe(recording: Recording) -> None:
         sizes[sizes <= 1e-12 * np.abs(pieces[..., 0])] = 0
         is_live = sizes > 0
         recording.has_dropouts |= (is_live.any(axis=0) > is_live.all(axis=0)).any()
+        if scalp := [s.row for s in signals if s.kind == "eeg"]:
+            lines = hum_frequencies(sfreq)
+            levels = line_prominence(pieces[:, scalp], sfreq, lines, pooled=True)
+            most = np.quantile(levels, 0.5, axis=0, method="lower")
+            recording.hum |= dict(zip(lines, most.tolist(), strict=True))
         # Mains hum would look like another gain or another reference.
         remove_hum(pieces, sfreq, (50.0, 60.0))
         typical = _median_of_positive(sizes.clip(max=pieces.std(axis=2) + 1e-4 * sizes))

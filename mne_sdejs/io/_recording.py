@@ -108,6 +108,8 @@ class Recording:
     ears_cancel: bool | None = None
     # Whether some channel is flat for a part of the time.
     has_dropouts: bool = False
+    # By frequency, how far a line of the mains stands out at most EEG electrodes.
+    hum: dict[float, float] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     # For the account: how the file was read, where it could be read in another way.

@@ -1,6 +1,8 @@
+from ._bad_channels import BadChannels as BadChannels
 from ._dead import are_flat as are_flat
 from ._filter import BAND_TOLERANCE as BAND_TOLERANCE
 from ._filter import FLAT_SHARE as FLAT_SHARE
+from ._gross import Gross as Gross
 from ._layout import Channel as Channel
 from ._layout import offset_in as offset_in
 from ._plan import make_grid as make_grid
@@ -8,9 +10,15 @@ from ._plan import plan_events as plan_events
 from ._plan import plan_markers as plan_markers
 from ._plan import plan_whole as plan_whole
 from ._preparation import Preparation as Preparation
+from ._quality import BAND_TOPS as BAND_TOPS
+from ._quality import MUSCLE_BANDS as MUSCLE_BANDS
+from ._quality import Quality as Quality
 from ._recipe import Recipe as Recipe
 from ._recipe import Windows as Windows
 from ._recipe import learn_steps as learn_steps
+from ._scalp import DENSE as DENSE
+from ._scalp import distances as distances
+from ._scalp import scalp_electrodes as scalp_electrodes
 from ._windows import WINDOW_COLUMNS as WINDOW_COLUMNS
 from ._windows import Grid as Grid
 from ._windows import count_samples as count_samples

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from .._utils import Array
 from ..io import ELECTRODES, Position, Recording
 from ._filter import Band
+
+Kind = TypeVar("Kind")
 
 
 class Channel(NamedTuple):
@@ -20,12 +22,24 @@ class Channel(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Some windows. Those whose ``reasons`` are not empty are dropped."""
+    """Some windows. Those whose ``reasons`` are not empty are dropped.
+
+    A channel that was interpolated is ``filled``. ``sizes`` holds each channel's usual
+    standard deviation, and ``measures`` what steps have noted of each window.
+    """
 
     rows: Array
     data: Array
     reasons: Array
     missing: Array
+    filled: Array
+    sizes: Array
+    measures: dict[str, Array]
+
+    def mean_of(self, places: list[int]) -> Array:
+        """Return the mean of those channels that are not missing, or zeros."""
+        n_present = (~self.missing[:, places]).sum(axis=1, keepdims=True)
+        return self.data[:, places].sum(axis=1) / np.maximum(n_present, 1)
 
     def drop(self, is_dropped: Array, reason: str) -> None:
         """Drop windows. The first reason counts."""
@@ -34,6 +48,11 @@ class Batch(NamedTuple):
 
 class Step:
     """A frozen dataclass of plain values, which changes each window on its own."""
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The channels that it reads, if a recording has them."""
+        return ()
 
     @classmethod
     def learn(
@@ -80,7 +99,39 @@ class Layout:
     @property
     def inputs(self) -> list[str]:
         """The channels that are read: `ch_names`, then those that only a step needs."""
-        return list(dict.fromkeys([*self.ch_names, *self.reference]))
+        needed = [name for step in self.steps for name in step.inputs]
+        return list(dict.fromkeys(self.ch_names + needed))
+
+    def places(self, names: Sequence[str]) -> list[int]:
+        """Find channels among the `inputs`.
+
+        Parameters
+        ----------
+        names : list of str
+            Their standard names.
+
+        Returns
+        -------
+        places : list of int
+            The numbers of those that are read.
+        """
+        inputs = self.inputs
+        return [inputs.index(name) for name in names if name in inputs]
+
+    def find(self, kind: type[Kind]) -> Kind | None:
+        """Find a step.
+
+        Parameters
+        ----------
+        kind : type
+            Its class.
+
+        Returns
+        -------
+        step : object | None
+            None if the recipe has no such step.
+        """
+        return next((step for step in self.steps if isinstance(step, kind)), None)
 
     @property
     def electrodes(self) -> list[int]:

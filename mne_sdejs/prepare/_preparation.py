@@ -45,11 +45,13 @@ class Preparation:
             raise ValueError("All the channels in use are bad, flat or absent")
         rates = sorted(by_rate, key=lambda rate: -len(by_rate[rate]))
         self._groups = [_Group(recipe, data[rate], by_rate[rate]) for rate in rates]
+        found = map(recording.find, self._names)
+        self._sizes = np.array([each.size * each.gain if each else 0 for each in found])
 
     def read(self, starts: Array) -> Iterator[Batch]:
         """Yield the windows at ascending samples of the recipe's rate, or epochs.
 
-        Their ``data`` and ``missing`` hold only those that are not dropped.
+        Only their ``rows`` and ``reasons`` hold those that are dropped.
         """
         size = max(1, BLOCK_VALUES // (len(self._names) * self._recipe.n_times))
         if self._recording.epochs is not None:
@@ -183,16 +185,25 @@ class Preparation:
             result[:] = filter_.apply(padded)[:, n_periods * up :][:, :n_kept]
         return filtered
 
-    def _finish(self, *fields: Array) -> Batch:
+    def _finish(
+        self, rows: Array, data: Array, reasons: Array, missing: Array
+    ) -> Batch:
         """Apply the steps, which need no samples from outside a window."""
-        rows, data, reasons, missing = batch = Batch(*fields)
+        filled = np.zeros_like(missing)
+        hum = np.full(len(rows), max(self._recording.hum.values(), default=np.nan))
+        batch = Batch(rows, data, reasons, missing, filled, self._sizes, {"hum": hum})
         data[missing] = 0
         for step in self._recipe.steps:
             step.apply(batch, self._recipe)
             data[missing] = 0
         kept = slice(None) if (reasons == "").all() else reasons == ""
         wanted = kept, slice(len(self._recipe.channels))
-        return Batch(rows, data[wanted], reasons, missing[wanted])
+        return batch._replace(
+            data=data[wanted],
+            missing=(missing | filled)[wanted],
+            filled=filled[wanted],
+            measures={name: values[kept] for name, values in batch.measures.items()},
+        )
 
 
 def _filter_for(recipe: Layout, signals: list[Signal]) -> Filter:

@@ -18,15 +18,30 @@ from ..io import (
     open_recording,
     read_markers,
 )
+from ._aliases import Aliases
+from ._bad_channels import BadChannels
+from ._blinks import Blinks
 from ._filter import BAND_TOLERANCE
-from ._layout import Channel, Layout
+from ._gross import Gross
+from ._layout import Channel, Layout, Step
 from ._plan import make_grid, plan_markers, tile
 from ._preparation import Preparation
+from ._quality import Quality
 from ._steps import Baseline, Hum, Reference, Reject
 from ._windows import count_samples
 
 # In the order in which they are learnt and applied. A model stores their names.
-STEPS = {"mains": Hum, "reference": Reference, "baseline": Baseline, "reject": Reject}
+STEPS: dict[str, type[Step]] = {
+    "mains": Hum,
+    "aliases": Aliases,
+    "bad channels": BadChannels,
+    "blinks": Blinks,
+    "gross": Gross,
+    "reference": Reference,
+    "baseline": Baseline,
+    "reject": Reject,
+    "quality": Quality,
+}
 
 
 class Windows(NamedTuple):
@@ -35,8 +50,8 @@ class Windows(NamedTuple):
     ``data`` has shape (n_windows, n_channels, n_times). ``starts`` are seconds from
     the first sample, pauses included, or NaN for epoched data. ``rows`` count the
     recording's windows, markers or epochs, dropped ones too. Where a channel is
-    ``missing`` from a window, its samples are zero. ``breaks`` holds the times of all
-    the recording's joins and pauses.
+    ``missing`` from a window, its samples are zero or interpolated. ``breaks`` holds
+    the times of all the recording's joins and pauses.
     """
 
     data: Array
@@ -116,7 +131,7 @@ class Recipe(Layout):
             Numbers, strings and sequences of them.
         """
         names = {kind: name for name, kind in STEPS.items()}
-        steps = [[names[type(step)], asdict(step)] for step in self.steps]
+        steps = [[names[type(step)], vars(step)] for step in self.steps]
         return asdict(self) | {"steps": steps}
 
     @classmethod
@@ -139,7 +154,7 @@ class Recipe(Layout):
         return cls(**values, steps=tuple(steps))
 
     def narrow(self, ch_names: Sequence[str]) -> Self:
-        """Keep only some channels. Those of the reference are still read.
+        """Keep only some channels. Those that a step needs are still read.
 
         Parameters
         ----------
@@ -152,7 +167,8 @@ class Recipe(Layout):
             It gives the same samples for those channels.
         """
         channels = tuple(self.channels[self.ch_names.index(name)] for name in ch_names)
-        return replace(self, channels=channels)
+        steps = tuple(step for step in self.steps if not isinstance(step, Quality))
+        return replace(self, channels=channels, steps=steps)
 
     def replay(self, source: Any, overlap: float | None = None) -> Iterator[Windows]:
         """Prepare another recording in the same way, a few windows at a time.

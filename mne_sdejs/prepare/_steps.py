@@ -42,12 +42,14 @@ class Reference(Step):
     def learn(cls, layout: Layout, recordings: Cohort, options: Any) -> Self | None:
         return cls(tuple(options.reference)) if options.reference else None
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.reference
+
     def apply(self, batch: Batch, layout: Layout) -> None:
-        places = list(map(layout.inputs.index, self.reference))
-        n_present = (~batch.missing[:, places]).sum(axis=1)
-        batch.drop(n_present == 0, DEAD)
-        mean = batch.data[:, places].sum(axis=1) / np.maximum(n_present, 1)[:, None]
-        batch.data[:, layout.electrodes] -= mean[:, None]
+        places = layout.places(self.reference)
+        batch.drop(batch.missing[:, places].all(axis=1), DEAD)
+        batch.data[:, layout.electrodes] -= batch.mean_of(places)[:, None]
 
     def describe(self, layout: Layout) -> str:
         names = self.reference

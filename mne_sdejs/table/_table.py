@@ -42,6 +42,8 @@ class FeatureTable:
         A record an epoch, from which a decoder learns the spatial features.
     fourier : ndarray | None
         A record an epoch, from which the :doc:`standard measures </measures>` come.
+    quality : ndarray | None
+        A record an epoch, of the eyes, muscle, hum and bad channels of scalp EEG.
     names : list of str | None
         The names of a plain table's columns.
     skipped : dict
@@ -64,6 +66,7 @@ class FeatureTable:
     undefined: Array | None = field(default=None, repr=False)
     spatial: Array | None = field(default=None, repr=False, kw_only=True)
     fourier: Array | None = field(default=None, repr=False, kw_only=True)
+    quality: Array | None = field(default=None, repr=False, kw_only=True)
     names: Sequence[str] | None = field(default=None, repr=False, kw_only=True)
     skipped: dict[str, str] = field(default_factory=dict, kw_only=True)
     reading: dict[str, Any] = field(default_factory=dict, kw_only=True)
@@ -75,6 +78,8 @@ class FeatureTable:
     def __post_init__(self) -> None:
         if isinstance(self.design, pd.DataFrame):
             object.__setattr__(self, "design", Design(self.design))
+        if self.quality is not None and len(self.quality) != len(self.X):
+            object.__setattr__(self, "quality", None)  # it is of other epochs
         if len(self.X) != len(self.design):
             raise ValueError(
                 f"There are {len(self.X)} epochs, but {len(self.design)} labels."
@@ -197,6 +202,7 @@ class FeatureTable:
             design=self.design.take(rows, settled),
             undefined=None if self.undefined is None else self.undefined[rows],
             spatial=None if self.spatial is None else self.spatial.take(numbers),
+            quality=None if self.quality is None else self.quality[rows],
             fourier=None if self.fourier is None else self.fourier.take(numbers),
         )
 

@@ -11,7 +11,8 @@ from mne_sdejs.prepare import Preparation
 
 def test_rows_match_each_recording(write_recording):
     paths = [write_recording(seed) for seed in range(3)]
-    table = extract_cohort(pd.DataFrame({"file": paths, "subject": ["s1", "s2", "s1"]}))
+    files = pd.DataFrame({"file": paths, "subject": ["s1", "s2", "s1"]})
+    table = extract_cohort(files, clean=False)
     epochs = make_labeled_epochs(mne.io.read_raw(paths[1]), 2)
     rows = (table.metadata["recording"] == str(paths[1])).to_numpy()
     expected = FeatureExtractor(time_locked=False).fit_transform(epochs)

@@ -1,0 +1,99 @@
+"""Subtract blinks where they occur, and leave all other samples as they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from .._utils import Array, runs_of
+from ..io import Recording
+from ._layout import Batch, Layout, Step
+from ._scalp import distances, nearest, scalp_electrodes, typical_size
+
+_LEAST_SWING = 2.5  # in typical standard deviations
+_SMOOTHING_SECONDS, _REACH_SECONDS, _TAPER_SECONDS = 0.008, 0.25, 0.04
+_FAR_METRES = 0.09
+# A blink's field, as shares of the forehead's mean, counted from the far electrodes.
+_FRONTAL_SHARES, _LEAST_POLE_SHARE, _MOST_FAR_SCATTER = (-0.1, 0.6), 0.5, 0.2
+
+
+@dataclass(frozen=True)
+class Blinks(Step):
+    """Regression on a vertical eye signal (Gratton, Coles and Donchin, 1983).
+
+    That signal is Fp1 and Fp2 less F3 and F4. It is regressed out of one event at a
+    time, and only if the event has the steep, symmetric field of a blink. Slow waves,
+    seizures and sideways eye movements have other fields. The rule is the same for all
+    recordings, so it cannot differ between classes.
+    """
+
+    electrodes: tuple[str, ...]
+    poles: tuple[str, ...]
+    frontal: tuple[str, ...]
+    far: tuple[str, ...]
+    limit: float
+
+    @classmethod
+    def learn(
+        cls, layout: Layout, recordings: Sequence[Recording], options: Any
+    ) -> Self | None:
+        scalp = scalp_electrodes(layout.channels)
+        front = nearest(scalp, "Fp1", "Fp2", "F3", "F4")
+        names = np.array([electrode.name for electrode in scalp])
+        far = names[distances(scalp, "Fp1", "Fp2") > _FAR_METRES].tolist()
+        if not options.clean or not front or len(far) < 2:
+            return None
+        limit = _LEAST_SWING * typical_size(scalp, recordings)
+        return cls(tuple(names.tolist()), front[:2], front[2:], tuple(far), limit)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.poles + self.frontal + self.far
+
+    def apply(self, batch: Batch, layout: Layout) -> None:
+        poles, frontal, far = map(layout.places, (self.poles, self.frontal, self.far))
+        electrodes, sfreq = layout.places(self.electrodes), layout.sfreq
+        counts = batch.measures["blinks"] = np.zeros(len(batch.data), np.float32)
+        eyes = batch.mean_of(poles) - batch.mean_of(frontal)
+        eyes = gaussian_filter1d(eyes, _SMOOTHING_SECONDS * sfreq)
+        eyes -= np.median(eyes, axis=1, keepdims=True)
+        is_large = np.abs(eyes) > self.limit
+        for row in np.flatnonzero(is_large.any(axis=1)):
+            near = maximum_filter1d(
+                is_large[row], 1 + round(2 * _REACH_SECONDS * sfreq)
+            )
+            signals, present = batch.data[row], ~batch.missing[row]
+            for start, stop in runs_of(near):
+                span = np.zeros(len(near))
+                span[start:stop] = 1
+                wave = eyes[row] * gaussian_filter1d(span, _TAPER_SECONDS * sfreq)
+                centred = wave - wave.mean()
+                field = np.where(
+                    present, signals @ centred / (centred @ centred), np.nan
+                )
+                if _is_blink(field[poles], field[frontal], field[far]):
+                    signals[electrodes] -= np.nan_to_num(field[electrodes, None]) * wave
+                    counts[row] += 1
+
+    def describe(self, layout: Layout) -> str:
+        return (
+            f"Blinks were found where {' and '.join(self.poles)} departed from "
+            f"{' and '.join(self.frontal)} by over {1e6 * self.limit:.3g} µV with the "
+            "field of a blink, and each was regressed out of the electrodes."
+        )
+
+
+def _is_blink(*fields: Array) -> bool:
+    poles, frontal, far = (field[np.isfinite(field)] for field in fields)
+    if len(poles) < 2 or not len(frontal) or len(far) < 2:
+        return False
+    floor = np.median(far)
+    height = poles.mean() - floor
+    low, high = _FRONTAL_SHARES
+    return bool(
+        low * height < frontal.mean() - floor < high * height
+        and poles.min() - floor > _LEAST_POLE_SHARE * height
+        and np.abs(far - floor).mean() < _MOST_FAR_SCATTER * height
+    )

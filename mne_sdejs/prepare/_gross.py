@@ -1,0 +1,52 @@
+"""Drop windows that a movement or the amplifier has swamped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ..io import Recording
+from ._layout import Batch, Layout, Step
+from ._scalp import scalp_electrodes, typical_size
+
+# In volts, and in typical standard deviations. Seizures and slow waves stay below.
+_LEAST_VOLTS, _LEAST_SWING = 1e-3, 60.0
+
+
+@dataclass(frozen=True)
+class Gross(Step):
+    """A window is lost if most electrodes swing further than any brain makes them."""
+
+    electrodes: tuple[str, ...]
+    limit: float
+
+    @classmethod
+    def learn(
+        cls, layout: Layout, recordings: Sequence[Recording], options: Any
+    ) -> Self | None:
+        scalp = scalp_electrodes(layout.channels)
+        # A detector must score every window, and one or two channels show no field.
+        if not options.clean or options.background is not None or len(scalp) < 3:
+            return None
+        limit = max(_LEAST_VOLTS, _LEAST_SWING * typical_size(scalp, recordings))
+        return cls(tuple(electrode.name for electrode in scalp), limit)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return self.electrodes
+
+    def apply(self, batch: Batch, layout: Layout) -> None:
+        places = layout.places(self.inputs)
+        # A recording with a higher gain is not lost for that.
+        limits = np.maximum(self.limit, _LEAST_SWING * batch.sizes[places])
+        n_over = (np.ptp(batch.data, axis=2)[:, places] > limits).sum(axis=1)
+        n_present = (~batch.missing[:, places]).sum(axis=1)
+        batch.drop(2 * n_over > n_present, "gross artefact")
+
+    def describe(self, layout: Layout) -> str:
+        return (
+            "Epochs were dropped as gross artefacts if most electrodes swung by over "
+            f"{1e6 * self.limit:.4g} µV and {_LEAST_SWING:g} times their usual "
+            "standard deviation."
+        )
