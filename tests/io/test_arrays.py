@@ -118,7 +118,12 @@ def test_averages_give_one_table_in_each_form(averages, tmp_path):
         assert_allclose(windows(table), [each.data for each in flat], atol=1e-11)
         assert table.y.tolist() == ["166ms", "16ms"] * 15
         assert table.recipe.locked
-        assert form is flat or len(set(table.groups)) == 15
+        assert len(set(table.groups)) == 15
+
+
+def test_averages_of_two_groups_are_not_paired(averages):
+    groups = [person[number >= 7] for number, person in enumerate(averages[:14])]
+    assert len(set(extract(groups).groups)) == 14
 
 
 def test_real_averages_show_their_known_effect(averages):

@@ -24,7 +24,7 @@ def evoked_as_epochs(data: Any) -> Any:
             files.iat[row] = _convert(item)
         return data.assign(file=files)
     if isinstance(data, list | tuple) and any(map(_are_averages, data)):
-        return [_convert(item) for item in data]
+        return [_convert(item) for item in _by_person(data)]
     return _convert(data)
 
 
@@ -59,6 +59,23 @@ def join_averages(averages: Sequence[mne.Evoked]) -> mne.EpochsArray:
 def _are_averages(item: Any) -> bool:
     items = item if isinstance(item, list | tuple) and item else [item]
     return all(isinstance(each, mne.Evoked) for each in items)
+
+
+def _by_person(items: Sequence[Any]) -> Sequence[Any]:
+    """Split a flat list that goes through all conditions, again and again.
+
+    If those are different people after all, to keep them together costs only power.
+    """
+    if not all(isinstance(item, mne.Evoked) for item in items):
+        return items
+    conditions = {item.comment for item in items}
+    size = len(conditions)
+    rounds = [items[first : first + size] for first in range(0, len(items), size)]
+    for averages in rounds:
+        headers = {(str(e.info["subject_info"]), *e.ch_names) for e in averages}
+        if {each.comment for each in averages} != conditions or len(headers) > 1:
+            return items
+    return rounds if len(rounds) > 1 else items
 
 
 def _convert(item: Any) -> Any:
