@@ -109,17 +109,20 @@ def _fold(
     own = next(i for i, finding in enumerate(findings) if finding is cause)
     rest = findings[:own] + findings[own + 1 :]
     statistics = [finding.best["statistic"] for finding in rest]
+    moved = [i for i, f in enumerate(rest) if explains(cause.rows, f.rows, tested)]
     if (lone := lone_band(cause.rows, tested)) in statistics:
+        # The tilted fit still moves the power above it.
+        moved = [i for i in moved if is_periodic(rest[i].best)]
         place = max(own, statistics.index(lone) + 1)
         remark = f"This may only follow the change in {meaning(lone)}."
     else:
-        moved = [i for i, f in enumerate(rest) if explains(cause.rows, f.rows, tested)]
         rows = sorted((rest[i].best for i in moved), key=lambda row: row["fmin"])
         bands = [band_of(r["statistic"]) for r in rows if r["measure"] == BAND_POWER]
         remark = CAUSES[cause.best["statistic"]].format(listed(bands)) if bands else ""
         place = min([own, *moved])
-        rest = [finding for i, finding in enumerate(rest) if i not in moved]
-    return [*rest[:place], cause._replace(remark=remark), *rest[place:]]
+    kept = [(i, finding) for i, finding in enumerate(rest) if i not in moved]
+    kept.append((place - 1, cause._replace(remark=remark)))
+    return [finding for _, finding in sorted(kept, key=lambda pair: pair[0])]
 
 
 def _without_repeats(findings: list[Finding], tested: pd.DataFrame) -> list[Finding]:

@@ -21,9 +21,11 @@ _FREQUENCY, _HEIGHT = "alpha_peak_frequency", "alpha_peak_height"
 _NOT_ABOVE_FIT = "no such change shows above the aperiodic fit."
 # Each cause, with what is said of the bands that it explains.
 CAUSES = {
-    _FREQUENCY: "The change in {} power is only this shift of the peak.",
-    _EXPONENT: "The change in {} power is only this change of slope: " + _NOT_ABOVE_FIT,
-    _OFFSET: "The change in {} power is only this broadband change: " + _NOT_ABOVE_FIT,
+    _FREQUENCY: "There, the change in {} power is only this shift of the peak.",
+    _EXPONENT: "There, the change in {} power is only this change of slope: "
+    + _NOT_ABOVE_FIT,
+    _OFFSET: "There, the change in {} power is only this broadband change: "
+    + _NOT_ABOVE_FIT,
 }
 _POWERS = BAND_POWER, RELATIVE_POWER, SPECTRUM, NARROW_POWER
 # The frequencies that the flanks of a moving alpha peak can reach.

@@ -11,15 +11,25 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from .. import viz
-from ..effects import AMPLITUDE, BAND_POWER, POOLED, SPECTRUM, leading_effect, measures
+from ..effects import (
+    AMPLITUDE,
+    BAND_POWER,
+    NETWORK,
+    POOLED,
+    SPECTRUM,
+    STANDARD,
+    leading_effect,
+    measures,
+)
 from ..inspection import band_importance, channel_importance, family_importance
 from ..results import Results
 
 # Every name that `figures` can give.
 FIGURE_NAMES = re.compile(
-    r"(time|band|frequency)-effects(-\d+)?|values|interaction-\d+|importance|predictions|detections"
+    r"(time|band|frequency|standard|network)-effects(-\d+)?|values|"
+    r"interaction-\d+|importance|predictions|detections"
 )
-_MOST_CONTRASTS = 3
+_MOST_CONTRASTS, _MOST_HEADS = 3, 5
 _MODEL = "This shows what the model uses, not where the effects are."
 
 
@@ -113,6 +123,25 @@ def _maps(
     if SPECTRUM in wanted:
         figure = viz.plot_frequency_effects(effects, ax=_panels(1, *size)[0], **options)
         yield "frequency-effects", figure, f"The spectrum, {contrast}. {marks}"
+    # Power above the fit would repeat the maps of band power.
+    is_new = ~rows["statistic"].str.contains("periodic_power|peak_height")
+    standard = rows[(measured == STANDARD) & (rows["partner"] == "") & is_new]
+    counts = standard["statistic"][standard["significant"]].value_counts()
+    names = [
+        name
+        for name in counts.index[:_MOST_HEADS]
+        if viz.fits_on_head(info, standard["channel"][standard["statistic"] == name])
+    ]
+    if names:
+        axes = _panels(len(names), *viz.heads_size(len(names)))
+        figure = viz.plot_band_effects(
+            effects, info, statistics=names, axes=axes, **options
+        )
+        yield "standard-effects", figure, f"Standard measures, {contrast}. {marks}"
+    if NETWORK in wanted and viz.fits_on_head(info, info["ch_names"]):
+        ax = _panels(1, 5, 3.8)[0]
+        figure = viz.plot_network_effects(effects, info, ax=ax, **options)
+        yield "network-effects", figure, f"The significant pairs, {contrast}."
 
 
 def _values(study: Results, best: pd.Series) -> tuple[str, Figure, str]:

@@ -11,10 +11,11 @@ import pandas as pd
 from ..results import Results
 from ..selection import SDEJSSelector
 from . import _html as html
+from ._standard import REFERENCES, standard_methods
 
 _PACKAGES = "mne-sdejs mne numpy scipy scikit-learn pywavelets numba"
 # A reference is listed if the text holds its key.
-_REFERENCES = {
+_REFERENCES = REFERENCES | {
     "Gramfort et al.": "Gramfort et al. (2013). MEG and EEG data analysis with "
     "MNE-Python. Front. Neurosci. 7:267.",
     "Jiang et al.": "Jiang, Tang, Wang, Qiu, Zhang and Lin (2020). EEG feature "
@@ -27,7 +28,8 @@ _REFERENCES = {
 
 def methods(study: Results) -> str:
     """Write paragraphs for a paper, with their references."""
-    texts = [" ".join(part(study)) for part in (_data, _effects, _prediction)]
+    parts = _data, standard_methods, _effects, _prediction
+    texts = [" ".join(part(study)) for part in parts]
     cited = [full for key, full in _REFERENCES.items() if key in " ".join(texts)]
     texts = [text for text in texts if text]
     return "".join(map(html.paragraph, texts)) + html.bullets(cited)

@@ -127,6 +127,9 @@ def test_a_lagged_pair_is_found_drawn_and_described():
     assert line[:, 1].max() < 0
     with pytest.raises(ValueError, match="statistic must be one of"):
         viz.plot_network_effects(study.effects, info, "wpli")
+    page = " ".join(study.report().html)
+    for text in "Vinck", "The significant pairs", "Standard measures, 1":
+        assert text in page
 
 
 def test_a_region_has_the_mean_of_its_electrodes_and_can_be_drawn():
