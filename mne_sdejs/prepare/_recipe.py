@@ -234,7 +234,7 @@ class Recipe(Layout):
         grid = make_grid(recording, self.sfreq, self.n_times, step)
         if not self.locked:
             return tile(recording, grid)
-        markers = read_markers(recording)
+        markers = read_markers(recording, chosen=self.markers)
         chosen = match_labels(dict.fromkeys(self.markers, ""), markers["text"])
         if not chosen:
             raise ValueError(

@@ -108,3 +108,4 @@ def test_codes_are_chosen_with_or_without_their_idle_bits(offset):
     raw, labels = with_line(pulses() + 0xFF00, "Status"), [str(offset + 1)]
     table = extract(raw, tmax=0.5, labels=labels)
     assert table.y.tolist() == labels * np.sum(CODES == 1)
+    assert sum(len(part.data) for part in table.recipe.replay(raw)) == len(table)
