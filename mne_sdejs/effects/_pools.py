@@ -33,8 +33,14 @@ from ._measures import (
 ALONE, AROUND, OVERALL, VS_OVERALL = "_pooled", "_around", "_overall", "_vs_overall"
 ALL_CHANNELS = "all"
 BROADBAND, RELATIVE_DENSITY = "broadband_log_density", "relative_log_density"
-# Each is a tier, with this share of the error rate. The first ending that fits counts.
-_SHARES = {BROADBAND + OVERALL: 3, VS_OVERALL: 2, OVERALL: 4, AROUND: 1, ALONE: 1}
+# Each is a tier, with this share of the error rate. The first that fits counts.
+_SHARES = {
+    "^mean_amplitude": 4,
+    f"^{BROADBAND}{OVERALL}": 3,
+    VS_OVERALL: 2,
+    OVERALL: 4,
+    f"{AROUND}|{ALONE}": 2,
+}
 _FEWEST_CHANNELS = 6
 _HIGHEST_HERTZ = 45.0
 
@@ -129,7 +135,7 @@ def plain_statistic(statistic: str) -> str:
 def with_pools(tiers: Tiers, statistics: pd.Series) -> Tiers:
     """Add the tiers of pooled statistics to those of the features before them."""
     codes, names = pd.factorize(statistics)
-    numbers = np.argmax([names.str.endswith(ending) for ending in _SHARES], axis=0)
+    numbers = np.argmax([names.str.contains(pattern) for pattern in _SHARES], axis=0)
     return Tiers(
         np.r_[tiers.numbers, len(tiers.shares) + numbers[codes]],
         np.r_[tiers.shares, list(_SHARES.values())],

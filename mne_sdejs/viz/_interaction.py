@@ -46,7 +46,7 @@ def plot_interaction(
     places, levels = pd.factorize(groups.index.get_level_values(across), sort=True)
     reach = stats.t.isf(0.025, groups["n"] - 1) * groups["sd"] / np.sqrt(groups["n"])
     lines = groups.assign(x=places, reach=reach).groupby(level=others, observed=True)
-    ax, handles, labels = get_axes(ax, 4.8, 3.4), [], []
+    ax, handles, labels = get_axes(ax, 5.8, 3.4), [], []
     for index, (key, line) in enumerate(lines):
         x = line["x"] + 0.04 * (index - (len(lines) - 1) / 2)
         handles.append(
@@ -54,7 +54,8 @@ def plot_interaction(
         )
         labels.append(", ".join(map(str, key if isinstance(key, tuple) else [key])))
     title = plain([", ".join(map(str, others))])[0]
-    ax.legend(handles, plain(labels), title=title, frameon=False, fontsize="small")
+    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"}
+    ax.legend(handles, plain(labels), title=title, frameon=False, **beside)
     label_columns(ax, levels)
     ax.set(xlabel=plain([across])[0], ylabel=groups["unit"].iloc[0] or "Value")
     ax.set_title(plain(groups["feature"][:1])[0], fontsize="medium", wrap=True)
