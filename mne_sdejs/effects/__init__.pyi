@@ -1,15 +1,19 @@
+from ._attribution import near_artefacts as near_artefacts
 from ._changes import Changes as Changes
 from ._changes import changes_of as changes_of
 from ._descriptives import describe_groups as describe_groups
 from ._descriptives import describe_participants as describe_participants
 from ._descriptives import thirds as thirds
 from ._engine import effects_of as effects_of
+from ._engine import uncorrected as uncorrected
 from ._find import find_effects as find_effects
 from ._findings import described_tests as described_tests
 from ._findings import direction as direction
 from ._findings import effect_symbol as effect_symbol
 from ._findings import leading_effect as leading_effect
 from ._findings import summarize_effects as summarize_effects
+from ._marks import is_finding as is_finding
+from ._marks import is_marked as is_marked
 from ._meanings import meaning as meaning
 from ._measures import AMPLITUDE as AMPLITUDE
 from ._measures import BAND_POWER as BAND_POWER
@@ -20,4 +24,7 @@ from ._measures import STANDARD as STANDARD
 from ._measures import band_of as band_of
 from ._measures import measures as measures
 from ._power import power_analysis as power_analysis
+from ._suspects import EYES as EYES
+from ._suspects import MUSCLE as MUSCLE
+from ._suspects import artefact_measures as artefact_measures
 from ._units import in_units as in_units

@@ -11,6 +11,7 @@ from scipy.stats import false_discovery_control
 from .._utils import Array, as_list
 from ..design import Contrast, Design, Overall, plan_contrasts
 from ..table import FeatureTable
+from ._attribution import mark_artefacts
 from ._beyond import are_redundant
 from ._family import Family, check_names
 from ._maxima import Maxima, step_down
@@ -83,7 +84,12 @@ def effects_of(
         "tests": tests,
         "obstacles": [text for text in obstacles if text],
     }
-    return effects
+    return mark_artefacts(effects, table, uncorrected)
+
+
+def uncorrected(table: FeatureTable) -> pd.DataFrame:
+    """Return a table's effects quickly, without the permutations that correct them."""
+    return effects_of(table, n_draws=2)
 
 
 def _planned(

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ._grouping import Finding, group_findings, listed
+from ._marks import describe_marks, is_finding
 from ._measures import measures
 from ._pools import ALL_CHANNELS
 from ._term_words import planned_sentences, sensitivity_sentences, term_sentence
@@ -17,6 +18,7 @@ def summarize_effects(effects: pd.DataFrame, n_findings: int = 6) -> list[str]:
     """Say in a few sentences what the significant effects are.
 
     Standard measures come first, the most widespread ahead: see :doc:`/findings`.
+    Effects that an ``artefact`` could explain are told apart, at the end.
 
     Parameters
     ----------
@@ -40,12 +42,15 @@ def summarize_effects(effects: pd.DataFrame, n_findings: int = 6) -> list[str]:
     """
     tests, obstacles = described_tests(effects), effects.attrs["obstacles"]
     n_significant = effects["significant"].sum()
+    marks = list(describe_marks(effects))
     if planned := planned_sentences(effects):
         return planned
     if not n_significant and len(obstacles) >= len(tests) > 0:
         return list(obstacles)
     if not n_significant:
-        return _nothing(effects)
+        return _nothing(effects) + marks
+    if not is_finding(effects).any():
+        return ["Nothing was found that has no other explanation.", *marks, *obstacles]
     many_channels = "channel" in effects and effects["channel"].nunique() > 1
     sentences, n_told = [], 0
     for term, group in groupby(tests, lambda name: tests[name]["term"]):
@@ -65,7 +70,7 @@ def summarize_effects(effects: pd.DataFrame, n_findings: int = 6) -> list[str]:
             f"In all, {n_significant:,} of {effects['p'].count():,} tests are "
             "significant."
         )
-    return sentences + obstacles
+    return sentences + marks + obstacles
 
 
 def described_tests(effects: pd.DataFrame) -> dict[str, dict[str, Any]]:
@@ -81,15 +86,19 @@ def described_tests(effects: pd.DataFrame) -> dict[str, dict[str, Any]]:
 
 
 def leading_effect(effects: pd.DataFrame, contrast: str) -> pd.Series:
-    """Return the strongest row of a contrast's first finding, with its ``measure``."""
-    return _findings(effects, contrast)[0].best
+    """Return the strongest row of a contrast's first finding, with its ``measure``.
+
+    It is a marked one only if there is no other.
+    """
+    found = _findings(effects, contrast)
+    return (found or _findings(effects.drop(columns="artefact"), contrast))[0].best
 
 
 def _findings(effects: pd.DataFrame, contrast: str) -> list[Finding]:
     tested = effects[effects["contrast"] == contrast].reset_index(drop=True)
     tested.attrs = {}
     tested["measure"] = measures(tested)
-    return group_findings(tested[tested["significant"]], tested)
+    return group_findings(tested[is_finding(tested)], tested)
 
 
 def _nothing(effects: pd.DataFrame) -> list[str]:

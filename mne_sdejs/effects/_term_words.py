@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ..design import plural
+from ._marks import is_finding, name_cause
 from ._power import power_analysis
 
 _MOST_PLANNED_TOLD = 12
@@ -36,7 +37,9 @@ def term_sentence(effects: pd.DataFrame, term: str) -> list[str]:
     )
     test = max((t for t in tests if t["term"] == term), key=lambda t: t["n_units"])
     title = f"{kind} {term}" + (f" ({test['counted']})" if not has_overall else "")
-    found = rows[rows["significant"]]
+    found = rows[is_finding(rows)]
+    if found.empty and rows["significant"].any():
+        return [f"{title}: all the evidence that {claim} has another explanation."]
     if found.empty:
         least = rows["p_corrected"].min()
         return [f"{title}: no evidence that {claim} (least corrected p = {least:.2g})."]
@@ -93,12 +96,14 @@ def _planned(row: pd.Series, test: dict[str, Any], tail: int) -> str:
     title = f"{row['name']}, {row['contrast']}"
     if np.isnan(row["p"]):
         return f"{title}: not tested, as it is constant or too often missing."
+    cause = row.get("artefact")
+    caveat = f" {name_cause(cause)} could explain it." if pd.notna(cause) else ""
     return (
         f"{title}: {'significant' if row['significant'] else 'not significant'} "
         f"({test['symbol']} = {row['effect']:.2f}, interval {row['effect_low']:.2f} to "
         f"{row['effect_high']:.2f}, t({round(row['df'], 1):g}) = {row['t']:.2f}, "
         f"{'one-sided ' * bool(tail)}p = {row['p']:.2g}, corrected p = "
-        f"{row['p_corrected']:.2g})."
+        f"{row['p_corrected']:.2g}).{caveat}"
     )
 
 

@@ -1,0 +1,160 @@
+"""Mark the significant effects that eyes, muscle, hum or a bad channel could explain.
+
+An effect is marked if an artefact goes with the target, can reach that feature, and
+the effect does not hold without it. Cleaning alone would not do: tense muscles leave
+no clean epoch, and ICA leaves much of them (McMenamin et al., 2010).
+"""
+
+from copy import copy
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._utils import Array
+from ..prepare import BAND_TOPS, Quality
+from ..table import FeatureTable
+from ._measures import BAND_POWER, NARROW_POWER, NETWORK, SPECTRUM, STANDARD, measures
+from ._suspects import (
+    BLINKS,
+    EYES,
+    LEVEL,
+    MUSCLE,
+    OVERALL,
+    Engine,
+    Suspect,
+    find_suspects,
+    reach,
+)
+
+# No feature shows an artefact this many times as clearly as its own measures do.
+_FAR_CLEARER = 2.5
+_POWERS = [BAND_POWER, SPECTRUM, NARROW_POWER]
+# The most power that muscle is taken to have in the bands of `BAND_TOPS`, against its
+# power in its own band.
+_MUSCLE_SPECTRUM = np.array([0.5, 0.5, 1.0, 3.0, 4.0])
+# Below the first, muscle is faint. From the second on, it cannot be taken out.
+_FAINT_HERTZ, _MUSCLE_HERTZ = 14.0, 18.0
+_LOW_QUANTILE = 0.25
+# An effect holds without an artefact if its t keeps this share.
+_KEPT_SHARE = 0.8
+# Above this quantile of a measure of the eyes, an epoch is not quiet.
+_QUIET_QUANTILE = 0.75
+
+
+def mark_artefacts(
+    effects: pd.DataFrame, table: FeatureTable, engine: Engine
+) -> pd.DataFrame:
+    """Add the column ``artefact``, and list in ``attrs`` the artefacts that differ."""
+    marks, differences = np.full(len(effects), None, object), []
+
+    @cache
+    def without(kind: str) -> pd.DataFrame:
+        changed = _without_eyes(table) if kind == EYES else _without_muscle(table)
+        return engine(changed).set_index(["contrast", "name"])[["t", "p"]]
+
+    for suspect in find_suspects(table, engine):
+        is_own = (effects["contrast"] == suspect.contrast).to_numpy()
+        is_close = effects["t"].abs() < _FAR_CLEARER * suspect.tests["t"].abs().max()
+        found = np.flatnonzero(
+            is_own & is_close & effects["significant"] & pd.isna(marks)
+        )
+        step = table.recipe.find(Quality)
+        found = found[reach(suspect, effects.iloc[found], step, near=False)]
+        if len(found) and suspect.kind in (EYES, MUSCLE):
+            found = found[
+                ~_holds(effects.iloc[found], without(suspect.kind), suspect, step)
+            ]
+        marks[found] = suspect.kind
+        if is_own.any():
+            differences.append(_difference(suspect))
+    effects["artefact"], effects.attrs["artefacts"] = marks, differences
+    return effects
+
+
+def near_artefacts(table: FeatureTable, rows: pd.DataFrame, engine: Engine) -> Array:
+    """Name the artefact that goes with the target and lies near each feature."""
+    marks = np.full(len(rows), None, object)
+    for suspect in reversed(find_suspects(table, engine)):
+        near = reach(suspect, rows, table.recipe.find(Quality), near=True)
+        if suspect.kind == MUSCLE:
+            near &= ~(np.isin(measures(rows), _POWERS) & (rows["fmax"] < _FAINT_HERTZ))
+        marks[near] = suspect.kind
+    return marks
+
+
+def _difference(suspect: Suspect) -> dict[str, Any]:
+    """Describe an artefact by its plainest measure that differs."""
+    tests = suspect.tests
+    plain = tests[tests.index.isin([BLINKS, OVERALL]) & (tests["p"] <= LEVEL)]
+    best = (plain if len(plain) else tests).iloc[0]
+    return {
+        "kind": suspect.kind,
+        "contrast": suspect.contrast,
+        "site": best.name,
+        "effect": float(best["effect"]),
+        "p": float(best["p"]),
+    }
+
+
+def _holds(
+    rows: pd.DataFrame, again: pd.DataFrame, suspect: Suspect, step: Quality
+) -> Array:
+    """Tell which effects are still there when they are tested without the artefact."""
+    again = again.reindex(pd.MultiIndex.from_frame(rows[["contrast", "name"]]))
+    share = again["t"].to_numpy() / rows["t"].to_numpy()
+    if suspect.kind == MUSCLE:
+        is_kept = (share >= _KEPT_SHARE) & (rows["fmin"] < _MUSCLE_HERTZ)
+        # These measures of a whole unit cannot be tested again, but allow for a floor.
+        is_own = rows["family"].isin([STANDARD, NETWORK]) & (
+            rows["fmax"] < _FAINT_HERTZ
+        )
+        return (is_kept | is_own).to_numpy()
+    # The quiet epochs are fewer, so an effect that is significant in them holds too.
+    is_clear = (share > 0) & (again["p"].to_numpy() * len(rows) <= LEVEL / 5)
+    # Small movements are left in them, which shift the amplitude near the eyes.
+    is_power = rows["statistic"].str.contains("log_power|log_energy").to_numpy(bool)
+    is_near = reach(suspect, rows, step, near=True)
+    return np.where(is_near, is_clear & is_power, is_clear | (share >= _KEPT_SHARE))
+
+
+def _without_eyes(table: FeatureTable) -> FeatureTable:
+    """Leave out the epochs with a blink, or with much activity of the eyes."""
+    quality, is_active = table.quality, np.zeros(len(table), bool)
+    if "eyes" in quality.dtype.names:
+        limits = np.nanquantile(quality["eyes"], _QUIET_QUANTILE, axis=0)
+        is_active |= (quality["eyes"] > limits).any(axis=1)
+    if "blinks" in quality.dtype.names:
+        is_active |= quality["blinks"] > 0
+    undefined = np.broadcast_to(is_active[:, None], table.X.shape)
+    if table.undefined is not None:
+        undefined = undefined | table.undefined
+    return replace(table, undefined=undefined, quality=None, fourier=None)
+
+
+def _without_muscle(table: FeatureTable) -> FeatureTable:
+    """Return the log powers, less the most that muscle can have added to each."""
+    columns = table.columns
+    chosen = np.flatnonzero(np.isin(measures(columns), _POWERS))
+    names = table.recipe.find(Quality).names
+    places = pd.Index(names).get_indexer(columns["channel"].iloc[chosen])
+    # A bin or node that ends just above a band belongs to it.
+    bands = np.searchsorted(BAND_TOPS[:-1], columns["fmax"].iloc[chosen] - 1)
+    own = pd.DataFrame(table.quality["bands"].reshape(len(table), -1))
+    usual = own.quantile(_LOW_QUANTILE).to_numpy().reshape(len(names), -1)
+    shares = np.exp(table.quality["muscle"][:, : len(names), None] - usual)
+    added = np.nan_to_num(np.log1p(_MUSCLE_SPECTRUM * shares)).astype(np.float32)
+    # A region, whose place is -1, gets the mean.
+    added = np.hstack([added, added.mean(axis=1, keepdims=True)])
+    extractor = copy(table.extractor)
+    extractor.feature_info_ = columns.iloc[chosen].reset_index(drop=True)
+    return replace(
+        table,
+        X=table.X[:, chosen] - added[:, places, bands],
+        extractor=extractor,
+        quality=None,
+        fourier=None,
+        undefined=None if table.undefined is None else table.undefined[:, chosen],
+    )
