@@ -2,14 +2,19 @@
 
 import argparse
 import re
+import resource
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import process_time
 
 import mne
 import numpy as np
 import planted_spectra as cohorts
+from commands import write_cohort
 from data import folder
 from mne_connectivity import envelope_correlation, spectral_connectivity_epochs
+from programs import command
 from scipy.signal import hilbert
 from spectra import (
     FREQS,
@@ -19,9 +24,10 @@ from spectra import (
     simulate_spectra,
     welch_spectra,
 )
+from threadpoolctl import threadpool_limits
 from timing import row
 
-from mne_sdejs import FeatureExtractor, find_effects, summarize_effects
+from mne_sdejs import FeatureExtractor, find_effects, list_features, summarize_effects
 from mne_sdejs.features import EEG_BANDS
 from mne_sdejs.features.standard import _coupling
 from mne_sdejs.features.standard._aperiodic import alpha_peak, fit_aperiodic
@@ -183,6 +189,24 @@ def null_rates(seed, n_draws):
         row(name, tested, f"{errors} of {n_draws}")
 
 
+def rank_time():
+    """Time ``rank`` on eegmat's 72 recordings, without the measures and with them."""
+    others = list_features().query(
+        "default and family not in ['standard', 'evoked'] and name != 'waveform'"
+    )
+    times = []
+    with TemporaryDirectory() as name:
+        write_cohort(Path(name))
+        for features in [" ".join(others["name"]), "default"] * 2:
+            began = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+            line = f"rank --table labels.csv --overwrite --features {features}"
+            command(line, folder=name, OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+            times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - began)
+    before, after = min(times[::2]), min(times[1::2])
+    row("Without (CPU s)", "With (CPU s)", "Longer by")
+    row(before, after, f"{after / before - 1:.0%}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=2027)
@@ -194,9 +218,11 @@ if __name__ == "__main__":
         "accuracy": partial(accuracy, seed, round(250 * share)),
         "halves": partial(halves, round(1 / share)),
         "connectivity": connectivity,
-        "naming": partial(naming, seed, round(20 * share)),
-        "null rates": partial(null_rates, seed, round(100 * share)),
+        "naming": partial(naming, seed, round(30 * share)),
+        "null rates": partial(null_rates, seed, round(150 * share)),
+        "rank": rank_time,
     }.items():
         if options.only in name:
-            table()
+            with threadpool_limits(1):
+                table()
             print()
