@@ -1,17 +1,17 @@
 """Keep the finished parts of a cohort on disk, so that a stopped run resumes."""
 
+import pickle
 from collections.abc import Callable
 from dataclasses import replace
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
-from pickle import PicklingError
 from typing import Any
 
 import numpy as np
-from joblib import Memory
 from joblib import hash as hash_of
 
-from .._utils import Array, require_writable
+from .._utils import Array, atomic_path, require_writable
 from ..features import FeatureExtractor
 from ..io import Recording, companions, reopen
 from ..prepare import Preparation, Recipe
@@ -30,24 +30,31 @@ class Cache:
         extractor: FeatureExtractor,
         first: Rows,
     ) -> None:
-        self._recipe, self._extractor, self._memory = recipe, extractor, None
-        if folder is not None:
+        self._recipe, self._extractor = recipe, extractor
+        self._folder = None if folder is None else Path(folder).expanduser()
+        if self._folder is not None:
             self._key = self._describe(first)
-            Path(folder).expanduser().mkdir(parents=True, exist_ok=True)
-            require_writable(Path(folder).expanduser())
-            self._memory = Memory(Path(folder).expanduser(), verbose=0)
+            self._folder.mkdir(parents=True, exist_ok=True)
+            require_writable(self._folder)
 
     def call(
         self, work: Callable[..., Any], recording: Recording, starts: Array
     ) -> Any:
         """Return ``work(recipe, extractor, recording, starts)``."""
         arguments = self._recipe, self._extractor, recording, starts
-        if self._memory is None or not recording.on_disk:
+        if self._folder is None or not recording.on_disk:
             return work(*arguments)
-        key = hash_of((self._key, _stamp(recording), starts))
-        return self._memory.cache(_keyed, ignore=["work", "arguments"])(
-            key, work, arguments
-        )
+        path = self._folder / f"{hash_of((self._key, _stamp(recording), starts))}.part"
+        stored = path.read_bytes() if path.exists() else b""
+        # A crash can leave zeros in a file, which would pass for features.
+        digest, data = stored[:32], stored[32:]
+        if digest == sha256(data).digest():
+            return pickle.loads(data)
+        result = work(*arguments)
+        data = pickle.dumps(result)
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(sha256(data).digest() + data)
+        return result
 
     def _describe(self, first: Rows) -> str:
         """Return what a result depends on, besides its recording."""
@@ -65,15 +72,11 @@ class Cache:
         steps = replace(recipe, channels=channels, markers=()).to_dict()
         try:
             return hash_of((version("mne-sdejs"), repr(steps), bank, sample))
-        except PicklingError as error:
+        except pickle.PicklingError as error:
             raise ValueError(
                 "With a cache, a feature function must be defined with def at the top "
                 "level of a script or module, not as a lambda or inside a function."
             ) from error
-
-
-def _keyed(key: str, work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-    return work(*arguments)
 
 
 def _stamp(recording: Recording) -> str:
