@@ -40,7 +40,7 @@ def _targets(options: Namespace) -> dict[Path, Path]:
     """Return each recording's events file."""
     files: list[Path] = []
     for path in options.files:
-        found = list_recordings(path)[0] if path.is_dir() else None
+        found = list_recordings(path).entries if path.is_dir() else None
         files += [path] if found is None else [Path(entry.name) for entry in found]
     targets = {
         file: options.output / f"{Path(file.name.removesuffix('.gz')).stem}_events.tsv"

@@ -164,7 +164,9 @@ def input_files(options: Namespace) -> Iterator[Path]:
     from ..io import list_recordings
 
     yield from filter(None, [options.table, *options.files])
-    for entry in list_recordings(_list_recordings(options))[0]:
+    listing = list_recordings(_list_recordings(options), wants_events=False)
+    yield from listing.tables
+    for entry in listing.entries:
         yield from (p for p in (entry.source, *entry.labels) if isinstance(p, Path))
 
 
@@ -185,9 +187,9 @@ def _require_classes(table: "FeatureTable") -> None:
 
 
 def _list_recordings(options: Namespace) -> Any:
-    from ..io import labels_whole_files, read_label_table
+    from ..io import expand, labels_whole_files, read_label_table
 
-    for file in options.files:
+    for file in (file for name in options.files for file in expand(name)):
         if not file.exists() and not file.is_symlink():
             raise FileNotFoundError(f"{file} does not exist.")
     if options.table is None:

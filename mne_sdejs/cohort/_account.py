@@ -6,7 +6,7 @@ import pandas as pd
 
 from .._utils import name_some
 
-KEPT = "kept"
+KEPT, USED = "kept", "used"
 _MOST_CLASSES = 12
 
 
@@ -17,7 +17,7 @@ class Account:
     Attributes
     ----------
     files : pandas.DataFrame
-        A row a recording in use: its name, subject, rate, band and epochs.
+        A row a recording in use: its name, subject, label files, rate, band and epochs.
     windows : pandas.DataFrame
         A row a class: the epochs ``kept``, and those dropped for each reason.
     channels : dict
@@ -30,6 +30,11 @@ class Account:
         What was mended or assumed.
     n_channels, n_subjects : int
         How many are in use; no subject if none is named.
+    unused : dict
+        The other files that were passed and are not used, and why.
+    labels : pandas.DataFrame
+        A row a label or marker of the recordings in use: how many were ``used`` as
+        they stand, and how many were not for each reason.
     """
 
     files: pd.DataFrame = field(repr=False)
@@ -40,6 +45,8 @@ class Account:
     notes: list[str]
     n_channels: int
     n_subjects: int
+    unused: dict[str, str]
+    labels: pd.DataFrame = field(repr=False)
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
@@ -60,12 +67,12 @@ class Account:
         ]
         for reason in self.windows.columns.drop(["class", KEPT]):
             lines.append(f"Dropped {self._by_class(reason)}: {reason}.")
-        by_reason: dict[str, list[str]] = {}
-        for name, reason in self.channels.items():
-            by_reason.setdefault(reason, []).append(name)
-        if by_reason:
-            listed = (f"{name_some(v, 24)} ({why})" for why, v in by_reason.items())
-            lines.append(f"Channels left out: {'; '.join(listed)}.")
+        if counts := self._unused_labels():
+            lines.append(f"Labels not used as they stand: {'; '.join(counts)}.")
+        if self.unused:
+            lines.append(f"Files not used: {_by_reason(self.unused, 4)}.")
+        if self.channels:
+            lines.append(f"Channels left out: {_by_reason(self.channels, 24)}.")
         if self.gaps:
             gaps = [f"{name} ({_percent(share)})" for name, share in self.gaps.items()]
             lines.append(
@@ -90,9 +97,20 @@ class Account:
             "Files left out": pd.DataFrame(
                 self.skipped.items(), columns=["file", "reason"]
             ),
+            "Files not used": pd.DataFrame(
+                self.unused.items(), columns=["file", "reason"]
+            ),
+            "Labels and markers": self.labels,
             "Recordings": self.files,
         }
         return {title: table for title, table in tables.items() if len(table)}
+
+    def _unused_labels(self) -> list[str]:
+        texts = []
+        for reason, counts in self.labels.set_index("label").drop(columns=USED).items():
+            listed = [f"{label}: {n:,}" for label, n in counts[counts > 0].items()]
+            texts.append(f"{counts.sum():,} ({name_some(listed)}), {reason}")
+        return texts
 
     def _by_class(self, column: str) -> str:
         counts = self.windows.set_index("class")[column]
@@ -111,6 +129,13 @@ def count_windows(labels: pd.Series, reasons: pd.Series) -> pd.DataFrame:
     table = pd.crosstab(names.rename("class"), reasons.replace("", KEPT))
     table = table[[KEPT, *table.columns.drop(KEPT)]]
     return table.rename_axis(columns=None).reset_index()
+
+
+def _by_reason(reasons: dict[str, str], most: int) -> str:
+    names: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        names.setdefault(reason, []).append(name)
+    return "; ".join(f"{name_some(v, most)} ({why})" for why, v in names.items())
 
 
 def _count(number: int, noun: str) -> str:

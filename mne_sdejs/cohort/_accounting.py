@@ -18,10 +18,12 @@ from ..design import (
     is_nested,
     subject_names,
 )
-from ..io import list_markers
+from ..io import Entry, list_markers
+from ..prepare import Recipe
 from ._account import Account, count_windows
 from ._harmonise import Adjustments
-from ._options import Options
+from ._label_counts import count_labels
+from ._labelling import Labelling
 from ._rows import Rows
 from ._scan import Scan
 
@@ -35,10 +37,11 @@ def give_account(
     metadata: pd.DataFrame,
     reasons: Array,
     gaps: pd.DataFrame,
-    options: Options,
-    is_rereferenced: bool,
+    labelling: Labelling,
+    recipe: Recipe,
 ) -> Account:
     """Return the account. ``metadata`` and ``reasons`` cover dropped rows too."""
+    options = labelling.options
     labels = metadata.get(EVENT_NAME, metadata["label"])
     if options.target is not None:
         labels = metadata[
@@ -53,7 +56,7 @@ def give_account(
     folder = commonpath([Path(path).parent for path in paths]) + sep if paths else ""
     files = pd.DataFrame([_describe(rows, gaps.columns, folder) for rows in plans])
     notes += _confounded_headers(files, labels[kept])
-    if not is_rereferenced:
+    if not recipe.reference:
         notes += _confounded_references(found, files, labels[kept])
     shares, subjects = gaps.mean(), subject_names(metadata[kept])
     return Account(
@@ -65,7 +68,21 @@ def give_account(
         [note.replace(folder, "") if len(folder) > 2 else note for note in notes],
         gaps.shape[1],
         0 if subjects is None else len(set(identities(subjects)) - {-1}),
+        {name.removeprefix(folder): why for name, why in _unused(found).items()},
+        count_labels(plans, labelling, recipe),
     )
+
+
+def _unused(found: Scan) -> dict[str, str]:
+    """Add the label files of the recordings that were left out to the unused files."""
+    used = {path for m in found.members.values() for path in _label_files(m.entry)}
+    passed = (path for entry in found.entries for path in _label_files(entry))
+    left = {str(p): "its recording is left out" for p in passed if p not in used}
+    return found.unused | left
+
+
+def _label_files(entry: Entry) -> list[Path]:
+    return [source for source in entry.labels if isinstance(source, Path)]
 
 
 def _describe(rows: Rows, names: Sequence[str], folder: str) -> dict[str, object]:
@@ -75,6 +92,7 @@ def _describe(rows: Rows, names: Sequence[str], folder: str) -> dict[str, object
     return {
         "recording": member.entry.name.removeprefix(folder),
         "subject": member.subject,
+        "labels": ", ".join(path.name for path in _label_files(member.entry)) or None,
         "rate (Hz)": f"{signals[0].sfreq:g}",
         "band (Hz)": f"{max(lows):.3g}-{min(highs):.4g}",
         "kept": int((rows.reasons == "").sum()),

@@ -14,7 +14,7 @@ from sklearn.base import clone
 from .._utils import logger, name_some
 from ..design import EVENT_NAME, Design, find_column, number_people, require_column
 from ..features import FeatureExtractor, Measured
-from ..io import Entry, label_mapping, list_markers
+from ..io import Listing, label_mapping, list_markers
 from ..prepare import Recipe
 from ..table import FeatureTable, make_table
 from ._accounting import give_account
@@ -25,6 +25,7 @@ from ._labelling import Labelling
 from ._options import Options
 from ._rows import Rows, join_rows, plan_rows
 from ._scan import Member, Scan, scan
+from ._single_channel import pool_single_channels
 
 _DOCUMENTED = ["label", "subject", "recording", "event"]
 # Above this, the scalp shows muscle (Whitham et al., 2007).
@@ -32,11 +33,10 @@ _SCALP_TOP = 45.0
 
 
 def build_table(
-    entries: Sequence[Entry],
+    listing: Listing,
     options: Options,
     extractor: FeatureExtractor | None,
     *,
-    notes: Sequence[str] = (),
     y: Any = None,
     cache: str | Path | None = None,
     n_jobs: int | None = None,
@@ -46,8 +46,7 @@ def build_table(
     options = replace(options, picks=extractor.picks, ceiling=_ceiling(extractor))
     if not extractor.exclude_mains and options.mains_given is None:
         options = replace(options, mains=None)
-    found = scan(entries, options, y)
-    found.notes += notes
+    found = scan(listing, options, y)
     labelling = _choose_labelling(found, options)
     recipe, adjustments = _harmonise(found, options)
     plans = _plan(found, recipe, labelling)
@@ -72,8 +71,8 @@ def build_table(
         metadata,
         reasons,
         gaps,
-        options,
-        bool(recipe.reference),
+        labelling,
+        recipe,
     )
     _warn(found)
     logger.info(account)
@@ -139,19 +138,7 @@ def _usable_windows(member: Member, labelling: Labelling) -> pd.DataFrame:
     if recording.epochs is not None:
         rows = member.metadata.assign(start=member.metadata.index, stop=0)
     else:
-        labelling.check(member.entry, recording)
-        options, sfreq = labelling.options, max(s.sfreq for s in recording.signals)
-        seconds = (
-            options.duration
-            if options.tmax is None
-            else options.tmax - (options.tmin or 0)
-        )
-        size = round(seconds * sfreq)
-        rows = labelling.plan(member.entry, recording, sfreq, size, size)
-        rows = rows.query("reason == ''").drop(columns=["reason", "event"])
-        rows = rows.assign(
-            start=rows["start"] / sfreq, stop=(rows["start"] + size) / sfreq
-        )
+        rows = labelling.usable_windows(member.entry, recording)
         columns = {name: columns[name] for name in columns if name not in rows}
     return rows.assign(
         **{"subject": member.subject, **{str(n): columns[n] for n in columns}}
@@ -168,6 +155,10 @@ def _harmonise(found: Scan, options: Options) -> tuple[Recipe, Adjustments]:
     facts["subject"] = [member.subject for member in members.values()]
     units = number_people(facts, np.arange(len(members)))
     recordings = {name: member.recording for name, member in members.items()}
+    if options.picks is None:
+        found.notes += pool_single_channels(
+            list(recordings.values()), facts.drop(columns="subject")
+        )
     unwanted = informative_dropouts(members.values())
     recipe, adjustments = harmonise(
         recordings, units, facts.drop(columns="subject"), options, unwanted

@@ -8,6 +8,7 @@ from ..features import FeatureExtractor
 from ..io import evoked_as_epochs, list_recordings
 from ..table import FeatureTable
 from ._build import build_table
+from ._labelling import wants_events
 from ._options import Options
 
 
@@ -50,8 +51,8 @@ def extract_cohort(
     recordings : path-like | Raw | Epochs | Evoked | list | pandas.DataFrame
         Files (see :doc:`/formats`), folders, a BIDS root, or MNE's objects, labelled
         by their annotations, events or comments. A hypnogram or events file
-        labels the recording that is named most like it. Or a table, as from
-        `read_label_table`, with the column ``file`` and any others.
+        labels the recording that it is named after: see :doc:`/labels`. Or a table,
+        as from `read_label_table`, with the column ``file`` and any others.
     duration, overlap, labels, background
         How continuous recordings are cut: see `make_labeled_epochs`. ``labels`` also
         chooses among markers, and among the events of epoched data.
@@ -119,7 +120,7 @@ def extract_cohort(
     (20, 40.0)
     """
     options = Options(**{k: v for k, v in locals().items() if hasattr(Options, k)})
-    entries, notes = list_recordings(evoked_as_epochs(recordings), select)
-    return build_table(
-        entries, options, extractor, notes=notes, cache=cache, n_jobs=n_jobs
+    listing = list_recordings(
+        evoked_as_epochs(recordings), select, wants_events(options)
     )
+    return build_table(listing, options, extractor, cache=cache, n_jobs=n_jobs)

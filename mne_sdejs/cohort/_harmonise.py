@@ -20,6 +20,7 @@ from ..prepare import (
 )
 from ._calibration import references_differ, rescale_units
 from ._channels import candidates, informative_absence
+from ._odd_bands import name_narrowest, refuse_narrow_bands
 from ._options import Options
 
 # Above this share of its rate, a recording shows its amplifier's or resampler's filter.
@@ -53,6 +54,10 @@ def harmonise(
         recordings, units, classes, options, unwanted, found
     )
     names = [channel.name for channel in channels]
+    labels = classes["label"].set_axis(list(recordings))
+    found.refused |= refuse_narrow_bands(
+        _kept(recordings, found), names, labels, options
+    )
     rescaled, refused = rescale_units(_kept(recordings, found), names)
     found.refused |= refused
     for factor in sorted(set(rescaled.values())):
@@ -235,6 +240,7 @@ def _rate_and_band(
         found.notes.append(
             f"The headers differ in {cause}, so all signals went through one filter, "
             f"to {low:.3g}-{high:.4g} Hz at {sfreq:g} Hz."
+            f"{name_narrowest(recordings, names)}"
         )
     edges = options.l_freq, options.h_freq
     return {

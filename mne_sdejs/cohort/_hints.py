@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from .._utils import check_number
-from ..io import Entry, Hints
+from ..io import Entry, Hints, stated_duration
 from ._options import Options
 
 
@@ -20,7 +20,8 @@ def hints_for(entry: Entry, options: Options) -> Hints:
         sfreq = _rate_of(Path(entry.name), sfreq)
     if sfreq is not None:
         check_number(sfreq, "sfreq")
-    return Hints(sfreq, options.unit, options.stream, options.target)
+    duration = stated_duration(entry.labels)
+    return Hints(sfreq, options.unit, options.stream, options.target, duration)
 
 
 def _rate_of(path: Path, rates: Mapping[str, float]) -> float | None:

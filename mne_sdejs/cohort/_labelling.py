@@ -10,10 +10,12 @@ from ..io import (
     Entry,
     Recording,
     heading_key,
+    is_break,
     label_mapping,
     lasting_events,
     list_markers,
     match_labels,
+    with_background,
 )
 from ..prepare import (
     Grid,
@@ -24,6 +26,7 @@ from ..prepare import (
     plan_whole,
 )
 from ._options import Options
+from ._stages import find_stages, join_stages, unwanted_layer
 
 
 @dataclass(frozen=True)
@@ -32,34 +35,45 @@ class Labelling:
 
     options: Options
     by_events: bool
+    # The labels that are no classes, unless they are asked for.
+    unwanted: frozenset[str] = frozenset()
 
     @classmethod
     def choose(cls, files: Sequence[tuple[Entry, Recording]], options: Options) -> Self:
         """Take events if asked to, or if they make classes and no target is named."""
         is_asked = options.labels is not None or options.background is not None
+        tables = (recording.annotations for _, recording in files)
+        unwanted = frozenset(unwanted_layer(tables, options.background))
         if is_asked or any(entry.labels for entry, _ in files):
-            return cls(options, True)
+            return cls(options, True, unwanted)
         headings = {heading_key(name) for entry, _ in files for name in entry.facts}
         if options.target is not None and heading_key(options.target) in headings:
             return cls(options, False)
-        names = set()
-        for _, recording in files:
-            notes = recording.annotations
-            lasting = notes["text"][notes["duration"] > 0.99 * options.duration]
-            names |= set(label_mapping(None, lasting.tolist()))
+        names = {n for _, each in files for n in lasting_labels(each, options.duration)}
         has_columns = bool(headings - {"subject"})
-        return cls(options, len(names) > 1 or not has_columns)
+        return cls(options, len(names) > 1 or not has_columns, unwanted)
 
-    def check(self, entry: Entry, recording: Recording) -> None:
-        """Raise the reason why a recording gives no window, if it gives none."""
+    def usable_windows(self, entry: Entry, recording: Recording) -> pd.DataFrame:
+        """Return the windows with their start and stop in seconds, or raise why not."""
         options = self.options
+        if recording.label_fault and not self.is_whole(entry):
+            raise ValueError(recording.label_fault)
+        if entry.missing_labels and options.background is not None:
+            raise ValueError(
+                f"No time in it is sure to be {options.background}, because "
+                f"{entry.missing_labels}. Correct or remove that file"
+            )
         sfreq = max(signal.sfreq for signal in recording.signals)
-        size, step = count_samples(sfreq, options.duration, options.overlap)
+        size = count_samples(sfreq, options.duration, options.overlap)[0]
         if options.tmax is not None:
             size = round((options.tmax - (options.tmin or 0)) * sfreq)
-        plan = self.plan(entry, recording, sfreq, size, step)
+        plan = self.plan(entry, recording, sfreq, size, size)
         if not (plan["reason"] == "").any():
             raise ValueError(self._why_none(entry, recording, plan))
+        rows = plan[plan["reason"] == ""].drop(columns=["reason", "event"])
+        return rows.assign(
+            start=rows["start"] / sfreq, stop=(rows["start"] + size) / sfreq
+        )
 
     def plan(
         self, entry: Entry, recording: Recording, sfreq: float, size: int, step: int
@@ -68,46 +82,59 @@ class Labelling:
         options, facts = self.options, entry.facts
         grid = make_grid(recording, sfreq, size, step)
         if options.tmax is not None:
-            label_of = self._label_of(recording.markers["text"].tolist())
+            label_of = self.label_of(recording.markers["text"].tolist())
             markers = recording.markers
             plan = plan_markers(recording, grid, markers, label_of, options.tmin or 0)
             return plan.assign(label=facts["label"]) if "label" in facts else plan
-        if self._is_whole(entry):
+        if self.is_whole(entry):
             return plan_whole(recording, grid, facts.get("label", facts.get("task")))
         return self._plan_events(entry, recording, grid)
 
-    def _is_whole(self, entry: Entry) -> bool:
+    def is_whole(self, entry: Entry) -> bool:
+        """Tell whether a recording is cut into windows without regard to its events."""
+        if self.options.tmax is not None:
+            return False
         return not entry.labels and ("label" in entry.facts or not self.by_events)
 
     def _plan_events(
         self, entry: Entry, recording: Recording, grid: Grid
     ) -> pd.DataFrame:
-        options = self.options
-        texts = lasting_events(recording.annotations, grid.sfreq, grid.n_times)[0]
-        plan = plan_events(recording, grid, self._label_of(texts), options.background)
+        options, notes = self.options, recording.annotations
+        label_of = self.label_of(lasting_events(notes, grid.sfreq, grid.n_times)[0])
+        stages = find_stages(notes)
+        if stages and stages.isdisjoint(label_of):
+            notes = notes[~notes["text"].isin(stages)]  # they would leave no background
+        elif stages:
+            notes = join_stages(notes, stages)
+        plan = plan_events(notes, grid, label_of, options.background, stages)
         if plan.empty and options.labels is None and _may_be_asked(entry.facts):
             return plan_whole(recording, grid, None)
         return plan
 
-    def _label_of(self, texts: list[str]) -> dict[str, str]:
-        label_of = label_mapping(self.options.labels, texts)
-        return (
-            label_of if self.options.labels is None else match_labels(label_of, texts)
-        )
+    def label_of(self, texts: list[str]) -> dict[str, str]:
+        """Return the class of each annotation or marker that is chosen."""
+        options = self.options
+        if options.labels is not None:
+            chosen = match_labels(label_mapping(options.labels, texts), texts)
+        else:
+            unwanted = self.unwanted if options.tmax is None else frozenset()
+            chosen = label_mapping(None, [t for t in texts if t not in unwanted])
+        return with_background(chosen, options.background)
 
     def _why_none(self, entry: Entry, recording: Recording, plan: pd.DataFrame) -> str:
         options = self.options
         lost = " or ".join(sorted(set(plan["reason"])))
-        if options.tmax is None and self._is_whole(entry):
+        if self.is_whole(entry):
             return (
                 f"No clean {options.duration:g} s window in its "
                 f"{recording.duration:.4g} s. Choose a shorter --duration"
             )
         markers = recording.markers
         if markers.empty:
+            columns = (f". {note}" for note in recording.notes if "--target" in note)
             return (
                 "It has no annotations or markers. Label it with a --table, or name "
-                "its hypnogram or events file with it"
+                f"its hypnogram or events file with it{''.join(columns)}"
             )
         found = f"Its markers are {list_markers(markers['text'])}"
         if options.tmax is not None:
@@ -124,6 +151,21 @@ class Labelling:
         )
 
 
+def lasting_labels(recording: Recording, seconds: float) -> set[str]:
+    """Return the labels of the annotations that last a window."""
+    notes = recording.annotations[~is_break(recording.annotations)]
+    lasting = notes["text"][notes["duration"] > 0.99 * seconds]
+    return set(label_mapping(None, lasting.tolist()))
+
+
 def _may_be_asked(facts: Mapping[str, Any]) -> bool:
     """Tell whether a recording has columns that could become the target."""
     return bool(facts.keys() - {"subject"})
+
+
+def wants_events(options: Options) -> bool | None:
+    """Tell whether the options show that a table's onsets are events, or are not."""
+    if heading_key(options.target) in ("onset", "duration"):
+        return False
+    asked = options.labels, options.background, options.tmax
+    return any(option is not None for option in asked) or None

@@ -78,8 +78,8 @@ def _extract(data: Any, y: Any, extractor: FeatureExtractor | None) -> FeatureTa
         return data
     data = evoked_as_epochs(data)
     if isinstance(_first(data), mne.BaseEpochs | mne.io.BaseRaw | str | Path):
-        entries, notes = list_recordings(data)
-        return build_table(entries, Options(), extractor, notes=notes, y=y)
+        listing = list_recordings(data)
+        return build_table(listing, Options(), extractor, y=y)
     if y is None:
         raise ValueError("An array or a plain table needs its classes: pass y.")
     if np.ndim(data) == 3:

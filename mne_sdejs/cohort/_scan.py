@@ -21,6 +21,7 @@ from ..design import (
 )
 from ..io import (
     Entry,
+    Listing,
     Recording,
     attach_labels,
     label_mapping,
@@ -31,7 +32,10 @@ from ..io import (
     release,
 )
 from ._contacts import refuse_pooled_contacts
+from ._exports import find_exports
+from ._folders import label_by_folder
 from ._hints import hints_for
+from ._labelling import lasting_labels, wants_events
 from ._options import Options
 
 
@@ -52,9 +56,12 @@ class Member:
 class Scan:
     """The recordings that can be used, by name, and why the others cannot."""
 
+    entries: Sequence[Entry]
     members: dict[str, Member] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # The files that are not needed, and why.
+    unused: dict[str, str] = field(default_factory=dict)
 
     @contextmanager
     def trying(self, name: str) -> Iterator[None]:
@@ -87,9 +94,10 @@ def quiet_readers() -> Iterator[None]:
         yield
 
 
-def scan(entries: Sequence[Entry], options: Options, y: Any = None) -> Scan:
+def scan(listing: Listing, options: Options, y: Any = None) -> Scan:
     """Open the recordings, one at a time. ``y`` may give each epoch its label."""
-    found = Scan()
+    entries = listing.entries
+    found = Scan(entries, notes=[*listing.notes], unused={**listing.unused})
     read_with: dict[Path, str] = {}
     for entry in entries:
         with found.trying(entry.name):
@@ -102,6 +110,13 @@ def scan(entries: Sequence[Entry], options: Options, y: Any = None) -> Scan:
         if isinstance(entry.source, Path) and entry.source.resolve() in read_with:
             found.members.pop(entry.name, None)
             found.skipped.pop(entry.name, None)
+    files = {name: (m.entry, m.recording) for name, m in found.members.items()}
+    with quiet_readers():
+        for export, original in find_exports(files).items():
+            del found.members[export]
+            found.unused[export] = f"the same recording as {Path(original).name}"
+    if _has_no_labels(list(found.members.values()), options):
+        found.notes += label_by_folder([m.entry for m in found.members.values()])
     if all(isinstance(entry.source, mne.BaseEpochs) for entry in entries):
         _join_epochs(found, entries, y)
     _name_subjects(list(found.members.values()))
@@ -133,6 +148,22 @@ def _open(entry: Entry, options: Options) -> Member:
         )
     release(recording)
     return member
+
+
+def _has_no_labels(members: Sequence[Member], options: Options) -> bool:
+    """Tell whether no option, table, label file or annotation gives two classes."""
+    if wants_events(options):
+        return False
+    names = set()
+    for member in members:
+        if member.entry.labels or member.entry.facts.keys() - {"subject", "sfreq"}:
+            return False
+        if member.metadata is not None:
+            names |= set(member.metadata["label"])
+        names |= lasting_labels(member.recording, options.duration)
+    return len(names) < 2 and (options.target or "label").startswith(
+        ("label", "folder")
+    )
 
 
 def _join_epochs(found: Scan, entries: Sequence[Entry], y: Any) -> None:

@@ -1,9 +1,11 @@
+from ._annotations import BACKGROUND as BACKGROUND
 from ._annotations import break_spans as break_spans
 from ._annotations import find_breaks as find_breaks
 from ._annotations import is_break as is_break
 from ._annotations import label_mapping as label_mapping
 from ._annotations import lasting_events as lasting_events
 from ._annotations import read_annotations as read_annotations
+from ._annotations import with_background as with_background
 from ._channels import BRAIN as BRAIN
 from ._channels import CONTACTS as CONTACTS
 from ._channels import ELECTRODES as ELECTRODES
@@ -11,8 +13,10 @@ from ._channels import Position as Position
 from ._channels import follow_the_standard as follow_the_standard
 from ._channels import is_ear as is_ear
 from ._channels import standard_position as standard_position
+from ._entry import Entry as Entry
+from ._entry import Listing as Listing
 from ._find import companions as companions
-from ._listing import Entry as Entry
+from ._find import expand as expand
 from ._listing import list_recordings as list_recordings
 from ._markers import list_markers as list_markers
 from ._markers import match_labels as match_labels
@@ -30,7 +34,9 @@ from ._text import MISSING as MISSING
 from ._text import MISSING_NUMBER as MISSING_NUMBER
 from ._text import heading_key as heading_key
 from .formats._evoked import evoked_as_epochs as evoked_as_epochs
-from .labels._onsets import attach_labels as attach_labels
+from .labels._formats import attach_labels as attach_labels
+from .labels._formats import stated_duration as stated_duration
+from .labels._stages import is_stage as is_stage
 from .labels._table import SUBJECT_COLUMNS as SUBJECT_COLUMNS
 from .labels._table import labels_whole_files as labels_whole_files
 from .labels._table import read_label_table as read_label_table

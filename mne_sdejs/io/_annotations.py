@@ -13,7 +13,9 @@ from ._recording import annotation_table
 _JOIN = re.compile(r"boundary$|new segment", re.IGNORECASE)
 # MNE marks joins with "BAD boundary" and "EDGE boundary".
 _BREAK = re.compile(rf"bad|edge|{_JOIN.pattern}", re.IGNORECASE)
-_UNSCORED = re.compile(r"n/a|(sleep stage )?\?", re.IGNORECASE)
+_UNSCORED = re.compile(r"n/a|unscored|(sleep stage )?\?", re.IGNORECASE)
+# TUH's and SzCORE's label for the time in which nothing happens.
+BACKGROUND = "bckg"
 
 
 def find_breaks(annotations: mne.Annotations) -> np.ndarray:
@@ -67,3 +69,13 @@ def label_mapping(
     if labels is None:
         labels = [text for text in descriptions if not _UNSCORED.fullmatch(text)]
     return {str(text): str(text) for text in labels}
+
+
+def with_background(
+    label_of: Mapping[str, str], background: str | None
+) -> dict[str, str]:
+    """Give the background's label to the annotations that are named as background."""
+    if background is None:
+        return dict(label_of)
+    names = [n for n in (background, BACKGROUND) if label_of.get(n, n) == n]
+    return {**label_of, **dict.fromkeys(names, background)}

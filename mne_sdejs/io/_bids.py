@@ -10,9 +10,11 @@ import pandas as pd
 
 from ._find import root_of
 from ._text import MISSING, as_numbers, heading_key, read_cells, typed_columns
-from .formats._readers import Data, name_by_locking_event
+from .formats._eeglab import name_by_locking_event
+from .formats._opened import Data
 
 _COLUMNS = ("subject", "session", "task", "acquisition", "run")
+_DESCRIPTIONS = {"dataset_description.json", "phenotype"}
 
 
 def describe_files(paths: Sequence[Path]) -> pd.DataFrame:
@@ -75,16 +77,31 @@ def sidecars(path: Path, root: Path) -> list[Path]:
     ]
 
 
-def own_sidecar(path: Path, suffix: str) -> Path:
-    """Return the name of a recording's own sidecar, such as ``events.tsv``."""
-    return path.with_name(f"{path.name.rpartition('_')[0]}_{suffix}")
+def inherited(files: Sequence[Path], suffix: str) -> list[Path]:
+    """Return those of a recording's sidecars that end alike, with the nearest last."""
+    found = [file for file in files if file.name.rpartition("_")[2] == suffix]
+    return sorted(found, key=lambda file: (len(file.parts), file.name.count("_")))
 
 
-def read_passbands(path: Path) -> dict[str, tuple[float, float]]:
+def unused_files(others: Sequence[Path], recordings: Sequence[Path]) -> dict[Path, str]:
+    """Return the files of a data set that describe none of the recordings in use."""
+    used = {
+        file for path in recordings for file in sidecars(path, root_of(path) or path)
+    }
+    return {
+        path: "its recording is missing or not used"
+        if path.name.endswith((".tsv", ".json"))
+        else "neither a recording nor its sidecar"
+        for path in others
+        if path not in used and _DESCRIPTIONS.isdisjoint(path.parts[-2:])
+    }
+
+
+def read_passbands(files: Sequence[Path]) -> dict[str, tuple[float, float]]:
     """Return the filters in ``channels.tsv``, which mne-bids does not read."""
-    table = own_sidecar(path, "channels.tsv")
-    if not table.exists():
+    if not (tables := inherited(files, "channels.tsv")):
         return {}
+    table = tables[-1]
     cells = read_cells(table, lambda keys: "name" in keys, "the column 'name'")
     if not {"low_cutoff", "high_cutoff"} <= set(cells):
         return {}
@@ -94,10 +111,14 @@ def read_passbands(path: Path) -> dict[str, tuple[float, float]]:
     return {name: (low, high) for name, low, high in bands if low < high}
 
 
-def read_reference(path: Path) -> str:
-    """Return the reference that a recording's own sidecar names, if any."""
-    sidecar = own_sidecar(path, f"{path.parent.name}.json")
-    fields = json.loads(sidecar.read_bytes()) if sidecar.exists() else {}
+def read_fields(files: Sequence[Path], datatype: str) -> dict[str, Any]:
+    """Return the fields of a recording's JSON sidecars. The nearest file's win."""
+    found = (json.loads(p.read_bytes()) for p in inherited(files, f"{datatype}.json"))
+    return {key: value for fields in found for key, value in fields.items()}
+
+
+def reference_in(fields: Mapping[str, Any]) -> str:
+    """Return the reference that the sidecars name, if any."""
     name = str(fields.get("EEGReference", fields.get("iEEGReference", ""))).casefold()
     return "" if name == "n/a" else " ".join(name.split())
 

@@ -3,18 +3,37 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from .formats._readers import RECORDINGS, header_of
+from .formats._readers import RECORDINGS, header_of, holds_signals
 
 # Of a data set with several, the first is taken.
 _DATATYPES = ("eeg", "ieeg", "meg", "nirs")
 _BIDS_NAME = re.compile(rf"sub-[^_]+(_[a-z]+-[^_]+)*_({'|'.join(_DATATYPES)})\..+")
 # MNE's names for files that hold no recording.
 _OTHER_FIF = re.compile(
-    r".*[-_](ave|cov|ica|eve|fwd|inv|src|proj|trans|annot|bem|sol)\.fif(\.gz)?"
+    r".*[-_](cov|ica|eve|fwd|inv|src|proj|trans|annot|bem|sol)\.fif(\.gz)?"
 )
+# What a recording's reader finds by itself: Curry's, Nihon Kohden's and Nicolet's.
+_COMPANIONS = (".dap", ".rs3", ".cef", ".ceo", ".dpa", ".dpo", ".21e", ".pnt", ".log")
+_COMPANIONS += (".head",)
+
+
+@dataclass
+class Contents:
+    """The files of a folder: recordings, those left out and why, and all others."""
+
+    recordings: list[Path]
+    others: list[Path]
+    unused: dict[Path, str] = field(default_factory=dict)
+
+    def keep(self, wanted: Container[Path], reason: str) -> None:
+        """Leave out the recordings that are not wanted, unless none is."""
+        if kept := [path for path in self.recordings if path in wanted]:
+            self.unused |= {p: reason for p in self.recordings if p not in wanted}
+            self.recordings = kept
 
 
 def locate(name: str | Path) -> Path:
@@ -40,44 +59,102 @@ def root_of(path: Path) -> Path | None:
     return None
 
 
+def expand(name: str | Path) -> list[Path]:
+    """Return the files that ``run*.edf`` stands for, where no shell has done so."""
+    path = Path(name).expanduser()
+    if path.exists() or path.is_symlink():
+        return [path]
+    return sorted(map(Path, glob.glob(str(path), recursive=True))) or [path]  # noqa: PTH207
+
+
 def find_recordings(names: Iterable[str | Path]) -> list[Path]:
     """Return the files that are named, and the recordings in the folders named."""
     found = []
-    for path in map(locate, names):
-        if not _is_plain_folder(path):
+    for path in (locate(path) for name in names for path in expand(name)):
+        if not is_plain_folder(path):
             found.append(path)
-            continue
-        inside = sorted(set(map(locate, _walk(path))))
-        # What lies beside a BIDS data set, such as its derivatives, is no part of it.
-        in_bids = [
-            file
-            for file in inside
-            if (root := root_of(file))
-            and path.is_relative_to(root)
-            and not file.name.startswith("sub-emptyroom")
-        ]
-        if in_bids:
-            kind = min((file.parent.name for file in in_bids), key=_DATATYPES.index)
-            inside = [file for file in in_bids if file.parent.name == kind]
-        if not inside:
+        elif inside := search_folder(path).recordings:
+            found += inside
+        else:
             raise ValueError(f"There is no recording in {path}.")
-        found += inside
     return found
 
 
-def _is_plain_folder(path: Path) -> bool:
-    # Some formats keep one recording in a folder.
-    is_recording = path.name.lower().endswith(RECORDINGS) or any(path.glob("*.ncs"))
-    return path.is_dir() and not is_recording
+def is_plain_folder(path: Path) -> bool:
+    """Tell a folder of files from a recording that is kept as a folder."""
+    return path.is_dir() and not holds_signals(path)
+
+
+def search_folder(folder: Path) -> Contents:
+    """Sort the files in a folder, at any depth."""
+    files = sorted(set(map(locate, _walk(folder))))
+    found = Contents([], [])
+    for path in files:
+        (found.recordings if _is_recording(path) else found.others).append(path)
+    stems = {_first_stem(path) for path in found.recordings}
+    found.others = [
+        path
+        for path in found.others
+        if not (path.suffix.lower() in _COMPANIONS and _first_stem(path) in stems)
+    ]
+    _keep_one_bids_type(found, folder)
+    # Beside real recordings, a table of numbers is more often a log than a signal.
+    found.keep(
+        {path for path in found.recordings if has_own_format(path)},
+        "numbers beside recordings of another format; name the file to read it",
+    )
+    found.keep(
+        {p for p in found.recordings if not re.search(r"[-_]ave\.fif", p.name)},
+        "an average beside other recordings; name the file to read it",
+    )
+    return found
+
+
+def has_own_format(path: Path) -> bool:
+    """Tell a recording by its name alone. Curry 7 and NIRx have common suffixes."""
+    sibling = {".dat": ".dap", ".hdr": ".wl1"}.get(path.suffix.lower())
+    has_sibling = sibling is not None and path.with_suffix(sibling).exists()
+    return has_sibling or path.name.lower().endswith(RECORDINGS)
+
+
+def _is_recording(path: Path) -> bool:
+    is_sidecar = path.suffix == ".tsv" and path.name.startswith("sub-")
+    if _OTHER_FIF.fullmatch(path.name) or (
+        is_sidecar and path.parent.name in _DATATYPES
+    ):
+        return False
+    return has_own_format(path) or holds_signals(path)
+
+
+def _first_stem(path: Path) -> Path:
+    return path.with_name(path.name.partition(".")[0])
+
+
+def _keep_one_bids_type(found: Contents, folder: Path) -> None:
+    in_bids = {
+        file
+        for file in found.recordings
+        if (root := root_of(file))
+        and folder.is_relative_to(root)
+        and not file.name.startswith("sub-emptyroom")
+    }
+    if in_bids:
+        found.keep(in_bids, "no subject's raw data in this BIDS data set")
+        kind = min((file.parent.name for file in in_bids), key=_DATATYPES.index)
+        found.keep(
+            {file for file in in_bids if file.parent.name == kind},
+            f"not {kind}, which is read first; name its folders to read it instead",
+        )
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    for path in folder.iterdir():
-        if path.name.startswith((".", "__MACOSX")) or _OTHER_FIF.fullmatch(path.name):
+    # NIRx keeps a recording in a folder, with a .set file that is not EEGLAB's.
+    headers = [path.with_suffix(".hdr") for path in folder.glob("*.wl1")]
+    for path in headers or folder.iterdir():
+        if path.name.startswith((".", "__MACOSX")):
             continue
-        if not _is_plain_folder(path):
-            if path.is_dir() or path.name.lower().endswith(RECORDINGS):
-                yield path
+        if not is_plain_folder(path):
+            yield path
         elif not (
             path.is_symlink() and folder.resolve().is_relative_to(path.resolve())
         ):

@@ -2,47 +2,64 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from .._utils import as_list
+from .._utils import as_list, name_some
 from . import _bids
-from ._find import find_recordings, locate, root_of
-from .formats._readers import Data
-from .labels._onsets import has_onsets, holds_labels, pair_labels, split_onsets
-from .labels._table import subject_column
-
-
-@dataclass
-class Entry:
-    """A path, Raw or Epochs, its row of the user's table, and its label files."""
-
-    source: Any
-    name: str
-    facts: dict[str, Any] = field(default_factory=dict)
-    labels: list[Path | pd.DataFrame] = field(default_factory=list)
+from ._entry import Entry, Listing
+from ._find import (
+    expand,
+    find_recordings,
+    is_plain_folder,
+    locate,
+    root_of,
+    search_folder,
+)
+from .formats._opened import Data
+from .labels._pairing import pair_labels
+from .labels._table import lists_files
+from .labels._table_rows import entries_of, use_tables
 
 
 def list_recordings(
-    recordings: Any, select: Mapping[str, Any] | None = None
-) -> tuple[list[Entry], list[str]]:
-    """Return the recordings in an order that the input's does not affect, and notes."""
+    recordings: Any,
+    select: Mapping[str, Any] | None = None,
+    wants_events: bool | None = None,
+) -> Listing:
+    """Return the recordings, in an order that the input's does not affect.
+
+    ``wants_events`` tells whether a table's onsets are times, if the options show it.
+    """
     if isinstance(recordings, pd.DataFrame):
-        entries = _from_table(recordings)
+        listing = Listing(entries_of(recordings, wants_events))
     else:
         is_single = isinstance(recordings, str | Path | Data) or _is_bids(recordings)
-        entries = _from_list([recordings] if is_single else list(recordings))
+        items = [recordings] if is_single else list(recordings)
+        listing = _from_list(items, wants_events)
+    entries = listing.entries
     if not entries:
-        raise ValueError("Pass files, or a table that lists them in a column 'file'.")
+        rest = f" {name_some(list(listing.unused))} cannot be used." * bool(
+            listing.unused
+        )
+        raise ValueError(
+            f"There is no recording.{rest} Pass files, or a table that lists them in a "
+            "column 'file'."
+        )
     _add_bids_facts(entries)
     for column, wanted in (select or {}).items():
-        entries = _select(entries, column, wanted)
+        chosen = _select(entries, column, wanted)
+        names = {entry.name for entry in chosen}
+        others = (entry.name for entry in entries if entry.name not in names)
+        listing.unused |= dict.fromkeys(others, f"another {column}")
+        entries = chosen
     if all(isinstance(entry.source, Path) for entry in entries):
         entries.sort(key=_order)
-    return _without_links(entries)
+    listing.entries, notes = _without_links(entries)
+    listing.notes += notes
+    return listing
 
 
 def _is_bids(item: Any) -> bool:
@@ -50,63 +67,52 @@ def _is_bids(item: Any) -> bool:
     return type(item).__name__ == "BIDSPath"
 
 
-def _from_list(items: Sequence[Any]) -> list[Entry]:
-    entries, named = [], set()
+def _from_list(items: Sequence[Any], wants_events: bool | None) -> Listing:
+    listing, named, others = Listing([]), set(), []
     for number, item in enumerate(items, 1):
+        paths = []
         if isinstance(item, Data):
-            entries.append(Entry(item, f"recording {number}"))
-            continue
-        if _is_bids(item):
+            listing.entries.append(Entry(item, f"recording {number}"))
+        elif _is_bids(item):
             found = {locate(match.fpath) for match in item.match()}
             paths = [path for path in find_recordings([item.root]) if path in found]
         elif isinstance(item, str | Path):
-            if (path := Path(item).absolute()) in named:
-                raise ValueError(f"{path} is listed twice.")
-            named.add(path)
-            paths = find_recordings([item])
+            for path in map(Path.absolute, expand(item)):
+                if path in named:
+                    raise ValueError(f"{path} is listed twice.")
+                named.add(path)
+                paths += _look_in(locate(path), listing, others)
         else:
             raise TypeError(
                 f"Expected a path, Raw or Epochs, got {type(item).__name__}."
             )
-        entries += [Entry(path, str(path)) for path in paths]
+        listing.entries += [Entry(path, str(path)) for path in paths]
     # A header may have been named through its companions too.
-    by_name = {entry.name: entry for entry in entries}
+    by_name = {entry.name: entry for entry in listing.entries}
+    listing.unused = {k: why for k, why in listing.unused.items() if k not in by_name}
+    others = [path for path in dict.fromkeys(others) if str(path) not in by_name]
     paths = [e.source for e in by_name.values() if isinstance(e.source, Path)]
-    label_files = [path for path in paths if holds_labels(path)]
-    signals = [path for path in paths if path not in label_files]
-    for path in label_files:
-        del by_name[str(path)]
-        by_name[str(pair_labels(path, signals))].labels.append(path)
-    return list(by_name.values())
+    tables = [path for path in (*paths, *others) if lists_files(path)]
+    listing.entries = [e for e in by_name.values() if Path(e.name) not in tables]
+    others = [path for path in others if path not in tables]
+    pair_labels(listing, others, set(map(locate, named)))
+    use_tables(listing, tables, wants_events)
+    return listing
 
 
-def _from_table(table: pd.DataFrame) -> list[Entry]:
-    if "file" not in table:
-        return []
-    table, notes = table.reset_index(drop=True), None
-    if has_onsets(table):
-        notes, table = split_onsets(table)
-    heading = subject_column(table)
-    entries: dict[str, Entry] = {}
-    for number, row in enumerate(table.astype(object).to_dict("records")):
-        source, label_file = row.pop("file"), row.pop("annotations", None)
-        if not isinstance(source, Data):
-            source = locate(source)
-        name = str(source) if isinstance(source, Path) else f"recording {number + 1}"
-        if name in entries and notes is None:
-            raise ValueError(f"{name} is listed twice.")
-        if heading:
-            row["subject"] = row[heading]
-        for key in row.keys() & {"label", "subject"}:
-            row[key] = None if pd.isna(row[key]) else str(row[key])
-        entry = entries.setdefault(name, Entry(source, name, row))
-        # What differs between the rows of a file is no fact about the file.
-        entry.facts = {k: v for k, v in entry.facts.items() if str(row[k]) == str(v)}
-        if pd.notna(label_file) and label_file:
-            entry.labels.append(locate(label_file))
-        if notes is not None:
-            entry.labels.append(notes[notes.index == number])
-    return list(entries.values())
+def _look_in(path: Path, listing: Listing, others: list[Path]) -> list[Path]:
+    """Return a file, or a folder's recordings. The rest go to ``others`` or unused."""
+    if not is_plain_folder(path):
+        return [path]
+    found = search_folder(path)
+    listing.unused |= {str(file): why for file, why in found.unused.items()}
+    if not (found.recordings or found.others):
+        raise ValueError(f"There is no recording in {path}.")
+    is_bids = any(map(root_of, found.recordings))
+    unused = _bids.unused_files(found.others, found.recordings) if is_bids else {}
+    listing.unused |= {str(file): why for file, why in unused.items()}
+    others += [] if is_bids else found.others
+    return found.recordings
 
 
 def _add_bids_facts(entries: Sequence[Entry]) -> None:

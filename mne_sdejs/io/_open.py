@@ -20,6 +20,7 @@ from .formats._evoked import N_AVERAGED, evoked_as_epochs
 from .formats._fif import is_fif
 from .formats._opened import Data, Opened
 from .formats._readers import read_data
+from .labels._formats import OUTSIDE, attach_bids_events
 
 # Remarks of MNE and mne-bids on what is dealt with here, or does not matter here.
 _HARMLESS = re.compile(
@@ -60,6 +61,16 @@ def open_recording(source: Any, hints: Hints | None = None) -> Recording:
     # MNE's remarks on a file, such as that it is cut short, are RuntimeWarnings.
     said = {str(w.message) for w in caught if w.category is RuntimeWarning}
     recording.remarks += sorted(text for text in said if not _HARMLESS.search(text))
+    # Where annotations were read again, those that MNE omitted are not lost.
+    if (
+        recording.on_disk
+        and not root_of(recording.source)
+        and len(recording.clock.data) == 1
+    ):
+        n_omitted = sum(
+            map(int, re.findall(r"Omitted (\d+) annotation", " ".join(said)))
+        )
+        recording.lost_labels += [("n/a", OUTSIDE)] * n_omitted
     _mark_joins(recording)
     return recording
 
@@ -94,15 +105,15 @@ def _open_file(path: Path, hints: Hints) -> Recording:
     opened.complete(recording)
     parts = [Path(name) for name in getattr(data, "filenames", ()) if name]
     recording.files = [path, *parts]
+    if root and recording.epochs is None:
+        # mne-bids drops the file's own annotations, and with them its joins.
+        own = header.open() if header else read_data(path, hints).data
+        recording.annotations = annotation_table(own.annotations, own.first_time)
     if header:
         _edf.correct(recording, header)
-        _read_edf_notes(recording, header, is_bids=root is not None)
-    # For an EDF with filters, a sidecar often repeats the narrowest for all signals.
-    if root and not (header and any(s.prefiltering for s in header.signals)):
-        _narrow_bands(recording, _bids.read_passbands(path))
+        _read_edf_notes(recording, header)
     if root:
-        recording.files += _bids.sidecars(path, root)
-        recording.reference = _bids.read_reference(path)
+        _read_sidecars(recording, _bids.sidecars(path, root), header)
     if header and not header.has_patient_code:
         recording.patient = {"text": header.patient}
     if is_fif(path):
@@ -192,20 +203,26 @@ def _are_locked(epochs: mne.BaseEpochs) -> bool:
     return bool(is_apart and (gaps % max(gaps.min(), 1)).any())
 
 
-def _read_edf_notes(recording: Recording, header: _edf.Header, is_bids: bool) -> None:
-    events = _bids.own_sidecar(header.path, "events.tsv")
-    has_events = is_bids and events.exists()
+def _read_edf_notes(recording: Recording, header: _edf.Header) -> None:
     if header.may_pause:
         notes, recording.clock = header.read_notes()
-        if has_events:
-            from mne_bids import events_file_to_annotation_kwargs
-
-            found = events_file_to_annotation_kwargs(events)
-            columns = (found[name] for name in ("onset", "duration", "description"))
-            notes = annotation_table(mne.Annotations(*columns))
         recording.annotations = recording.clock.to_data(notes)
-    if not has_events:
-        recording.annotations = _edf.decode_texts(recording.annotations)
+    recording.annotations = _edf.decode_texts(recording.annotations)
+
+
+def _read_sidecars(
+    recording: Recording, files: list[Path], header: _edf.Header | None
+) -> None:
+    recording.files += files
+    # For an EDF with filters, a sidecar often repeats the narrowest for all signals.
+    if not (header and any(signal.prefiltering for signal in header.signals)):
+        _narrow_bands(recording, _bids.read_passbands(files))
+    fields = _bids.read_fields(files, recording.source.parent.name)
+    recording.reference = _bids.reference_in(fields)
+    if isinstance(mains := fields.get("PowerLineFrequency"), int | float):
+        recording.line_freq = mains or None
+    if recording.epochs is None and (events := _bids.inherited(files, "events.tsv")):
+        attach_bids_events(recording, events[-1])
 
 
 def _narrow_bands(recording: Recording, bands: dict[str, tuple[float, float]]) -> None:

@@ -96,6 +96,10 @@ class Recording:
     patient: dict[str, Any] = field(default_factory=dict)
     clock: Clock = Clock()
     has_outside_labels: bool = False
+    # The text of each label that did not become an annotation, and the reason.
+    lost_labels: list[tuple[str, str]] = field(default_factory=list)
+    # Why the events in its BIDS sidecar cannot be used, if they cannot.
+    label_fault: str = ""
     # As from `read_markers`, where they are needed.
     markers: Any = None
     # The `EpochFacts` of epoched data.
@@ -131,7 +135,9 @@ class Recording:
         """Return the channel with a standard name, if there is one."""
         if signal := self._by_key.get(name) or self._by_key.get(contact_key(name)):
             return signal
-        signal = self._by_key.get(channel_key(name))
+        # Single channels that were pooled have a name such as "C3 or Cz".
+        keys = map(channel_key, name.split(" or "))
+        signal = next(filter(None, map(self._by_key.get, keys)), None)
         return None if signal is None or signal.kind in CONTACTS else signal
 
     def columns_at(self, seconds: Array) -> dict[str, Array]:

@@ -24,6 +24,10 @@ class NoHeaderError(ValueError):
     """A file is not the kind of table that was looked for."""
 
 
+class NoRowsError(ValueError):
+    """A table has its header, and nothing else."""
+
+
 def decode(data: bytes) -> str:
     """Return bytes as text, in the encoding that chardet finds."""
     found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True)
@@ -133,7 +137,7 @@ def _tabulate(header: list[str], rows: dict[int, list[str]]) -> pd.DataFrame:
             raise ValueError(f"the header names {name!r} more than once")
     rows = {line: row for line, row in rows.items() if row != header}
     if not rows:
-        raise ValueError("there are no rows below the header")
+        raise NoRowsError("there are no rows below the header")
     # R writes row names without a heading, not even an empty one.
     is_numbered = all(row[0].isdecimal() for row in rows.values())
     if is_numbered and all(any(row[len(header) :]) for row in rows.values()):

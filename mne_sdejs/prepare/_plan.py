@@ -1,12 +1,13 @@
 """Decide where a recording's windows lie, before any of its samples are read."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from .._utils import Array, complement, crosses, window_starts
-from ..io import Recording, break_spans, is_break
+from .._utils import Array, complement, crosses, merge, window_starts
+from ..io import Recording, break_spans, is_break, lasting_events
 from ._windows import Grid, cut_windows
 
 BAD, OUTSIDE, CONFLICT = "bad span or join", "outside the recording", "two labels"
@@ -45,24 +46,28 @@ def plan_whole(recording: Recording, grid: Grid, label: object) -> pd.DataFrame:
 
 
 def plan_events(
-    recording: Recording,
+    notes: pd.DataFrame,
     grid: Grid,
     label_of: Mapping[str, str],
     background: str | None,
+    stages: Collection[str],
 ) -> pd.DataFrame:
-    """Plan the windows of a recording's lasting annotations."""
-    notes = recording.annotations
-    plan = cut_windows(notes, grid, label_of, background)
-    plan = plan.rename(columns={"group": "event"}).assign(reason="")
-    if not is_break(notes).any():
-        return plan
-    unbroken = cut_windows(notes[~is_break(notes)], grid, label_of, background)
-    counts = unbroken["label"].value_counts()
-    lost = counts.sub(plan["label"].value_counts(), fill_value=0).clip(0).astype(int)
-    dropped = {"start": -1, "label": lost.index.repeat(lost), "event": -1}
-    return pd.concat(
-        [plan, pd.DataFrame(dropped).assign(reason=BAD)], ignore_index=True
+    """Plan the windows of lasting annotations, and count those that are lost."""
+    cut = partial(
+        cut_windows, grid=grid, label_of=label_of, background=background, stages=stages
     )
+    plan = cut(notes).rename(columns={"group": "event"}).assign(reason="")
+    parts, counts = [], plan["label"].value_counts()
+    unbroken = notes[~is_break(notes)]
+    spans = lasting_events(unbroken, grid.sfreq, grid.n_times)[1]
+    causes = {BAD: len(unbroken) < len(notes), CONFLICT: len(merge(spans)) < len(spans)}
+    for reason in (reason for reason in causes if causes[reason]):
+        without = cut(unbroken, keep_conflicts=reason == CONFLICT)["label"]
+        lost = without.value_counts().sub(counts, fill_value=0).clip(0).astype(int)
+        dropped = {"start": -1, "label": lost.index.repeat(lost), "event": -1}
+        parts.append(pd.DataFrame(dropped).assign(reason=reason))
+        counts = counts.add(lost, fill_value=0)
+    return pd.concat([plan, *filter(len, parts)], ignore_index=True)
 
 
 def plan_markers(

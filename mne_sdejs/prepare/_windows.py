@@ -1,7 +1,7 @@
 """Cut a recording into labelled windows."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import mne
@@ -9,7 +9,14 @@ import numpy as np
 import pandas as pd
 
 from .._utils import complement, merge, window_starts, within
-from ..io import annotation_table, break_spans, label_mapping, lasting_events
+from ..io import (
+    BACKGROUND,
+    annotation_table,
+    break_spans,
+    label_mapping,
+    lasting_events,
+    with_background,
+)
 
 # The metadata by which the windows of `make_labeled_epochs` are known.
 WINDOW_COLUMNS = {"label", "group", "onset"}
@@ -37,7 +44,7 @@ def make_labeled_epochs(
     """Cut a recording's annotations into windows of equal length.
 
     No window crosses a bad span, a join or the end of its annotation. Time
-    that has two different labels is left out.
+    that has two different labels is left out, unless one is the background.
 
     Parameters
     ----------
@@ -81,7 +88,7 @@ def make_labeled_epochs(
     notes = annotation_table(raw.annotations, raw.first_time)
     descriptions = lasting_events(notes, sfreq, raw.n_times)[0]
     label_of = label_mapping(labels, descriptions)
-    names = {*label_of.values(), *([] if background is None else [background])}
+    names = set(with_background(label_of, background).values())
     grid = Grid(sfreq, raw.n_times, size, step)
     windows = cut_windows(notes, grid, label_of, background, block_duration)
 
@@ -111,13 +118,36 @@ def cut_windows(
     label_of: Mapping[str, str],
     background: str | None,
     block_duration: float = 60.0,
+    *,
+    stages: Collection[str] = (),
+    keep_conflicts: bool = False,
 ) -> pd.DataFrame:
-    """Return each window's ``start`` sample, ``label`` and ``group``, in time order."""
+    """Return each window's ``start`` sample, ``label`` and ``group``, in time order.
+
+    Any event wins over the background, and a chosen one over the ``stages``.
+    """
     sfreq, n_times, size, step = grid
     descriptions, spans = lasting_events(notes, sfreq, n_times)
     breaks = break_spans(notes, sfreq).clip(0, n_times)
+    label_of = with_background(label_of, background)
     labels = np.array([label_of.get(text) for text in descriptions], dtype=object)
-    groups = list(_event_windows(labels, spans, breaks, grid))
+    is_background = np.array(
+        [
+            text == BACKGROUND or (label is not None and label == background)
+            for text, label in zip(descriptions, labels, strict=True)
+        ],
+        dtype=bool,
+    )
+    is_stage = np.array([text in stages for text in descriptions], dtype=bool)
+    is_event = pd.notna(labels) & ~is_stage & ~is_background
+    parts = [span[np.newaxis] for span in spans]
+    for is_weak, is_strong in (is_stage, is_event), (is_background, ~is_background):
+        left = complement(spans[is_strong], n_times)
+        for row in np.flatnonzero(is_weak):
+            parts[row] = within(left, *spans[row])
+    labels = labels.repeat([len(part) for part in parts])
+    pieces = np.concatenate([spans[:0], *parts])
+    groups = list(_event_windows(labels, pieces, breaks, grid, keep_conflicts))
     if background is not None:
         free = complement(np.r_[spans, breaks], n_times)
         block = round(block_duration * sfreq)
@@ -147,12 +177,16 @@ def count_samples(sfreq: float, duration: float, overlap: float) -> tuple[int, i
 
 
 def _event_windows(
-    labels: np.ndarray, spans: np.ndarray, breaks: np.ndarray, grid: Grid
+    labels: np.ndarray,
+    spans: np.ndarray,
+    breaks: np.ndarray,
+    grid: Grid,
+    keep_conflicts: bool,
 ) -> Iterator[tuple[str, Sequence[int]]]:
     """Yield each event's label and window starts. Spans labelled None are ignored."""
     is_labeled = pd.notna(labels)
     for label in set(labels[is_labeled]):
-        conflicts = spans[is_labeled & (labels != label)]
+        conflicts = spans[is_labeled & (labels != label) & (not keep_conflicts)]
         free = complement(np.r_[breaks, conflicts], grid.n_times)
         pieces = merge(spans[labels == label])
         # Pieces that touch, such as sleep stages, are one event. Rounding may part them

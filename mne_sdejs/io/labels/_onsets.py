@@ -1,192 +1,235 @@
-"""Read labels that are kept apart from their recording: hypnograms and event tables."""
+"""A table with a row an event: BIDS' ``events.tsv``, TUH's, or one's own."""
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
-from operator import eq
 from pathlib import Path
 
-import mne
 import numpy as np
 import pandas as pd
 
 from .._annotations import is_break
-from .._recording import Recording, annotation_table
+from .._recording import Recording
 from .._text import (
+    MISSING_NUMBER,
     WORKBOOKS,
     NoHeaderError,
+    NoRowsError,
     as_numbers,
     heading_key,
     read_cells,
     spelt_alike,
 )
-from ..formats import _edf
+from ._clock import (
+    CLOCK_TIME,
+    DAY,
+    clock_seconds,
+    measurement_start,
+    start_by_the_clock,
+    wall_duration,
+)
+from ._stages import is_stage
 
-_TABLES = (".tsv", ".csv", ".txt", *WORKBOOKS)
+SUFFIXES = (".tsv", ".csv", ".txt", ".csv_bi", *WORKBOOKS)
+STAGE_HEADINGS = ("stage", "sleepstage", "hypnogram", "hypno")
 _ONSETS = ("onset", "start", "starttime", "onsettime", "begin", "seizurestart")
 _ENDS = ("end", "stop", "offset", "endtime", "stoptime", "seizureend")
-_TEXTS = (
-    *("label", "trialtype", "eventtype", "description", "stage", "sleepstage"),
+TEXT_HEADINGS = (
+    *("label", "trialtype", "eventtype", "description", *STAGE_HEADINGS),
     *("annotation", "event", "type", "condition", "value"),
 )
+_UNIT = r"(?:in)?(s|sec|second|ms|msec|millisecond|min|minute|sample)s?"
+_PER_SECOND = {"ms": 1000, "msec": 1000, "millisecond": 1000}
+_PER_SECOND |= {"min": 1 / 60, "minute": 1 / 60}
 _UNNAMED = "event"
-_WANTED = "the column 'onset' or 'start'"
 
 
-def holds_labels(path: Path) -> bool:
-    """Tell a file of annotations from a recording."""
-    if path.suffix.lower() in _edf.SUFFIXES:
-        try:
-            return not _edf.Header.read(path).signals
-        except (OSError, ValueError):
-            return False  # It is named with its fault when it is read as a recording.
-    if path.suffix.lower() in _TABLES:
-        try:
-            _read_table(path)
-        except (OSError, ValueError) as error:
-            # A fault below the header is reported with the recording that it labels.
-            return not isinstance(error, OSError | NoHeaderError)
-        return True
-    return path.name.lower().endswith("annot.fif")
+def fits(path: Path, head: str) -> bool:
+    """Tell whether a file is of this format."""
+    if path.suffix.lower() not in SUFFIXES:
+        return False
+    try:
+        read_table(path)
+    except ValueError as error:
+        # A fault below the header is reported with the recording that it labels.
+        return not isinstance(error, NoHeaderError)
+    return True
 
 
-def pair_labels(labels: Path, recordings: list[Path]) -> Path:
-    """Return the recording whose name starts most like that of a label file."""
+def read(path: Path, recording: Recording, unit: str = "") -> pd.DataFrame:
+    """Return the events. ``unit`` is that of the times, if the format states it."""
+    return to_notes(read_table(path), recording, unit)
 
-    def likeness(path: Path) -> tuple[int, int]:
-        n_letters = _n_shared(path.name.casefold(), labels.name.casefold())
-        n_folders = _n_shared(path.parts, labels.parts)
-        # One shared letter is chance; the same folder is not.
-        return (n_letters if n_letters > 1 else 0), n_folders
 
-    def numbers_agree(path: Path) -> bool:
-        """Tell s1 from s10 and from s2."""
-        own, other = (re.findall(r"\d+", each.stem) for each in (path, labels))
-        return not own or not other or int(own[0]) == int(other[0])
+def read_table(path: Path) -> pd.DataFrame:
+    """Return the cells as text. A header alone says that there were no events."""
 
-    ranked = sorted(filter(numbers_agree, recordings), key=likeness, reverse=True)
-    if not ranked or (len(ranked) > 1 and likeness(ranked[0]) == likeness(ranked[1])):
-        raise ValueError(
-            f"Cannot use {labels}: it holds no signals, and its name does not tell "
-            "which recording it would label. Name it like that recording, or list both "
-            "in a --table with the columns 'file' and 'annotations'."
-        )
-    return ranked[0]
+    def is_header(keys: list[str]) -> bool:
+        return any(_unit_of(key, name) is not None for key in keys for name in _ONSETS)
+
+    try:
+        return read_cells(path, is_header, "the column 'onset' or 'start'")
+    except NoRowsError:
+        return pd.DataFrame({"onset": []}, dtype=object)
+
+
+def find_heading(table: pd.DataFrame, keys: Sequence[str]) -> str | None:
+    """Return the first heading that is one of the keys, with or without a unit."""
+    found = (h for key in keys for h in table if _unit_of(h, key) is not None)
+    return next(found, None)
+
+
+def time_headings(table: pd.DataFrame) -> list[str | None]:
+    """Return the headings of the onsets, the durations and the ends."""
+    return [find_heading(table, keys) for keys in (_ONSETS, ("duration",), _ENDS)]
 
 
 def has_onsets(table: pd.DataFrame) -> bool:
-    """Tell whether the rows of a label table are spans of time."""
-    return bool(_heading(table, _ONSETS) and _heading(table, ("duration", *_ENDS)))
+    """Tell whether the rows of a table look like spans of time."""
+    onset, duration, end = time_headings(table)
+    return bool(onset and (duration or end))
 
 
-def split_onsets(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return a table's rows as annotations, and its other columns."""
-    names = [_heading(table, keys) for keys in (_ONSETS, ("duration",), _ENDS, _TEXTS)]
-    onset, duration, end, text = names
-    onsets = _seconds(table[onset])
-    durations = np.zeros(len(table))
-    if duration or end:
-        durations = _seconds(table[duration or end]) - (0 if duration else onsets)
+def stated_unit(heading: object) -> str:
+    """Return the unit in the heading of a column of times, if it has one."""
+    units = (_unit_of(heading, key) for key in (*_ONSETS, *_ENDS, "duration"))
+    return next(filter(None, units), "")
+
+
+def find_texts(table: pd.DataFrame, keys: Sequence[str] = TEXT_HEADINGS) -> pd.Series:
+    """Return the first column of labels that is not empty."""
+    for name in filter(None, (find_heading(table, [key]) for key in keys)):
+        texts = _as_text(table)[name].replace("", "n/a")
+        if (texts != "n/a").any():
+            return texts
+    return pd.Series(_UNNAMED, table.index, object)
+
+
+def to_notes(
+    table: pd.DataFrame,
+    recording: Recording,
+    unit: str = "",
+    texts: pd.Series | None = None,
+) -> pd.DataFrame:
+    """Return the rows as annotations. A row with no onset gets NaN."""
+    cells = _as_text(table)
+    onset, duration, end = time_headings(cells)
+    unit = stated_unit(onset) or unit
+    onsets = _seconds(cells[onset], recording, unit)
+    durations = np.zeros(len(cells))
+    if duration:
+        durations = _seconds(cells[duration], recording, unit, is_length=True)
+    elif (
+        end
+        and len(cells)
+        and cells[[onset, end]].map(CLOCK_TIME.fullmatch).notna().all(axis=None)
+    ):
+        starts, ends = (cells[name].map(clock_seconds) for name in (onset, end))
+        # An event may pass midnight, but one that ends just before it starts does not.
+        durations = ((ends - starts + DAY / 2) % DAY - DAY / 2).to_numpy(float)
+    elif end:
+        durations = _seconds(cells[end], recording, unit) - onsets
     if (durations < 0).any():
         raise ValueError(
             f"the event at {onsets[durations < 0][0]:g} s ends before then"
         )
-    texts = _UNNAMED
-    if text:
-        texts = _as_text(table[text]).replace("", "n/a")
-    notes = {"onset": onsets, "duration": np.nan_to_num(durations), "text": texts}
-    rest = table.drop(columns=[name for name in names if name])
-    return pd.DataFrame(notes, table.index).dropna(subset="onset"), rest
+    if texts is None:
+        texts = spelt_alike(find_texts(cells))
+    if not (duration or end) and _are_stages(texts):
+        durations = until_the_next(onsets, wall_duration(recording))
+    notes = pd.DataFrame(
+        {"onset": onsets, "duration": np.nan_to_num(durations), "text": texts}
+    )
+    if not unit:
+        _require_seconds(notes, recording, str(onset))
+    return notes
 
 
-def attach_labels(recording: Recording, source: Path | pd.DataFrame) -> None:
-    """Label a recording from outside. Of its own annotations, the breaks stay."""
-    if recording.epochs is not None:
-        raise ValueError("It is cut into epochs, so it cannot be labelled by onsets")
-    notes = source
-    if isinstance(source, Path):
-        try:
-            notes = _read_labels(source, recording)
-        except (OSError, ValueError) as error:
-            raise ValueError(f"Its labels in {source} are unusable: {error}") from error
-    assert isinstance(notes, pd.DataFrame)
-    notes, own = recording.clock.to_data(notes), recording.annotations
-    if len(notes) and (notes["onset"] >= recording.duration).all():
+def _unit_of(heading: object, key: str) -> str | None:
+    """Return ``ms`` for ``Onset (ms)`` and ``onset``, or None for another heading."""
+    found = re.fullmatch(rf"{key}(?:{_UNIT})?", heading_key(heading))
+    return found and (found[1] or "")
+
+
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    return table.astype(object).astype(str).mask(table.isna(), "")
+
+
+def _are_stages(texts: pd.Series) -> bool:
+    # Bare numbers and single letters may be the markers of any experiment.
+    stages = [text for text in set(texts) if is_stage(text)]
+    is_plain = any(re.search("rem|wake|sleep", text, re.IGNORECASE) for text in stages)
+    is_plain |= {"W", "N2"} <= set(stages) or heading_key(texts.name) in STAGE_HEADINGS
+    return is_plain and texts.isin(stages).mean() > 0.5
+
+
+def until_the_next(onsets: np.ndarray, seconds: float) -> np.ndarray:
+    """Return how long stages last. Unless all are equal, the last runs to the end."""
+    steps = np.diff(onsets)
+    if not (steps > 0).all():
+        raise ValueError("its stages have no durations, and are not in order of time")
+    is_regular = len(steps) > 1 and np.allclose(steps, steps[0])
+    return np.append(steps, steps[0] if is_regular else max(0, seconds - onsets[-1]))
+
+
+def _seconds(
+    cells: pd.Series, recording: Recording, unit: str, is_length: bool = False
+) -> np.ndarray:
+    """Return numbers, dates or clock times as seconds from the recording's start."""
+    filled = cells[~cells.str.lower().isin(MISSING_NUMBER)]
+    if filled.empty:
+        return np.full(len(cells), np.nan)
+    if filled.str.match(r"\d{4}-\d\d-\d\d[ T]").all():
+        seconds = _since_the_start(filled, recording)
+    elif filled.str.fullmatch(CLOCK_TIME).all():
+        seconds = filled.map(clock_seconds)
+        seconds = seconds if is_length else _by_the_clock(seconds, recording)
+    else:
+        unit = stated_unit(cells.name) or unit
+        seconds = as_numbers(filled) / _per_second(unit, recording)
+    if len(words := filled[~np.isfinite(seconds.astype(float))]):
         raise ValueError(
-            f"Its labels start at {notes['onset'].min():g} s, but it lasts "
-            f"{recording.duration:g} s. Give onsets in seconds from its start"
+            f"{cells.name} must be a plain number of seconds, got {words.iloc[0]!r}"
         )
-    kept = own if recording.has_outside_labels else own[is_break(own)]
-    recording.annotations = pd.concat([kept, notes], ignore_index=True)
-    recording.has_outside_labels = True
+    return seconds.reindex(cells.index).to_numpy(float)
 
 
-def _n_shared(first: Sequence[str], second: Sequence[str]) -> int:
-    """Count the items with which two sequences start alike."""
-    return len(list(takewhile(bool, map(eq, first, second))))
+def _per_second(unit: str, recording: Recording) -> float:
+    return max(recording.data) if unit == "sample" else _PER_SECOND.get(unit, 1)
 
 
-def _read_labels(path: Path, recording: Recording) -> pd.DataFrame:
-    if path.suffix.lower() in _edf.SUFFIXES:
-        header = _edf.Header.read(path)
-        notes = _edf.decode_texts(header.read_notes()[0])
-        return notes.assign(onset=notes["onset"] + _delay(header, recording))
-    if path.suffix.lower() in _TABLES:
-        cells = _read_table(path)
-        if not cells[_heading(cells, _ONSETS)].str.match(r"\d{4}-\d\d-\d\d ").all():
-            notes = split_onsets(cells)[0]
-            return notes.assign(text=spelt_alike(notes["text"]))
-    # MNE's own files count from the start of the measurement.
-    annotations = mne.read_annotations(path)
-    raw = next(iter(recording.data.values()))
-    first, origin = raw.first_time, annotations.orig_time
-    if origin and origin.year == 1970:  # what MNE writes for want of a date
-        first -= origin.timestamp()
-    elif origin and raw.info["meas_date"]:
-        first += (raw.info["meas_date"] - origin).total_seconds()
-    elif origin and path.suffix.lower() == ".csv":
+def _since_the_start(dates: pd.Series, recording: Recording) -> pd.Series:
+    times = pd.to_datetime(dates, format="ISO8601", utc=True)
+    date, cropped = measurement_start(recording)
+    if times.min().year == 1970:  # what MNE writes for want of a date
+        date = pd.Timestamp(0, tz="UTC")
+    if date is None:
         raise ValueError("its onsets are dates, but the recording has none")
-    return annotation_table(annotations, first)
+    return (times - date).dt.total_seconds() - cropped
 
 
-def _delay(header: _edf.Header, recording: Recording) -> float:
-    """Return how much later than the recording a hypnogram starts, by the clock."""
-    started = next(iter(recording.data.values())).info["meas_date"]
+def _by_the_clock(seconds: pd.Series, recording: Recording) -> pd.Series:
+    """Tell times of day from the time since the start, by which of them fits."""
+    started = start_by_the_clock(recording)
     if started is None:
-        return 0.0
-    times = re.findall(r"\d+", header.start_time), started.timetuple()[3:6]
-    own, other = (3600 * int(h) + 60 * int(m) + int(s) for h, m, s in times)
-    delay = (own - other + 43200) % 86400 - 43200
-    # A start at midnight sharp is one that was wiped.
-    return float(delay) if own and other and abs(delay) < recording.duration else 0.0
-
-
-def _without_unit(key: str) -> str:
-    return re.sub(r"(in)?(s|secs?|seconds)$", "", key)
-
-
-def _read_table(path: Path) -> pd.DataFrame:
-    def is_header(keys: list[str]) -> bool:
-        return any(_without_unit(key) in _ONSETS for key in keys)
-
-    return read_cells(path, is_header, _WANTED)
-
-
-def _heading(table: pd.DataFrame, keys: tuple[str, ...]) -> str | None:
-    headings = {_without_unit(heading_key(name)): name for name in table}
-    return next((headings[key] for key in keys if key in headings), None)
-
-
-def _as_text(column: pd.Series) -> pd.Series:
-    return column.astype(object).astype(str).mask(column.isna(), "")
-
-
-def _seconds(column: pd.Series) -> np.ndarray:
-    cells = _as_text(column)
-    seconds = as_numbers(cells).to_numpy(float)
-    words = cells[np.isnan(seconds) & ~cells.str.lower().isin(["", "n/a"])]
-    if len(words):
+        return seconds
+    by_clock, end = (seconds - started) % DAY, wall_duration(recording)
+    shares = (seconds <= end).mean(), (by_clock <= end).mean()
+    if shares[0] == shares[1] > 0:
         raise ValueError(
-            f"{column.name} must be a plain number of seconds, got {words.iloc[0]!r}"
+            f"{seconds.name} may be the time of day or the time since the start. Give "
+            "it in seconds from the start"
         )
-    return seconds
+    return seconds if shares[0] > shares[1] else by_clock
+
+
+def _require_seconds(notes: pd.DataFrame, recording: Recording, heading: str) -> None:
+    """Refuse times that run so far past the end that they may have another unit."""
+    events, seconds = notes[~is_break(notes)], wall_duration(recording)
+    ends = events["onset"] + events["duration"]
+    if ends.max() > 2 * seconds:
+        raise ValueError(
+            f"{(events['onset'] >= seconds).sum()} of its {len(events)} rows start "
+            f"after the recording's {seconds:g} s, and the last ends at {ends.max():g}"
+            f". If the unit is not seconds, name the column '{heading} (samples)' or "
+            f"'{heading} (ms)'. If it is, name it '{heading} (s)'"
+        )

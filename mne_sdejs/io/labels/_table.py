@@ -7,7 +7,8 @@ from pathlib import Path, PureWindowsPath
 import pandas as pd
 
 from .._find import find_recordings, locate
-from .._text import heading_key, read_cells, spelt_alike, typed_columns
+from .._text import WORKBOOKS, heading_key, read_cells, spelt_alike, typed_columns
+from ..formats._readers import holds_signals
 from ._onsets import has_onsets
 
 SUBJECT_COLUMNS = (
@@ -50,7 +51,7 @@ def read_label_table(
     path = Path(path).expanduser()
     chosen = None if files is None else find_recordings(files)
     try:
-        table = _name_columns(read_cells(path, _is_header, "the column 'file'"))
+        table = read_file_table(path)
         _check_filled(table)
         if "label" in table:
             table["label"] = spelt_alike(table["label"])
@@ -72,6 +73,27 @@ def read_label_table(
 def labels_whole_files(table: pd.DataFrame) -> bool:
     """Tell whether a label table gives each of its files one label."""
     return "label" in table and "annotations" not in table and not has_onsets(table)
+
+
+def read_file_table(path: Path) -> pd.DataFrame:
+    """Return the cells of a label table as text, under our names for its columns."""
+    return _name_columns(read_cells(path, _is_header, "the column 'file'"))
+
+
+def lists_files(path: Path) -> bool:
+    """Tell whether a file that was passed among recordings is a table of them."""
+    is_table = path.suffix.lower() in (".csv", ".tsv", ".txt", *WORKBOOKS)
+    if not is_table or not path.is_file() or holds_signals(path):
+        return False
+    try:
+        cells = read_file_table(path)
+    except (OSError, ValueError):
+        return False
+    # A table of onsets may also say which file it was made for.
+    is_own = has_onsets(cells) and "file" in cells and cells["file"].nunique() == 1
+    return "file" in cells and not (
+        is_own and Path(cells["file"].iloc[0]).stem in path.stem
+    )
 
 
 def subject_column(table: pd.DataFrame) -> str | None:

@@ -1,0 +1,133 @@
+"""A hypnogram with no onsets: a stage a line or a row, or stages with their ends."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from .._recording import Recording
+from .._text import NoHeaderError, as_numbers, decode, read_cells, spelt_alike
+from ._clock import wall_duration
+from ._onsets import STAGE_HEADINGS, find_heading, until_the_next
+from ._stages import UNSCORED, is_stage
+
+_USUAL_SECONDS = (30, 20, 15, 10, 5, 4, 2, 1)
+_STATED_SECONDS = re.compile(r"(?<![^\W_])(\d+) ?s(ec)?(?![^\W_])")
+_SUFFIXES = (".txt", ".csv", ".tsv", ".hyp", ".eannot", ".xlsx", ".xls")
+
+
+def fits(path: Path, head: str) -> bool:
+    """Tell whether a file is of this format."""
+    if path.suffix.lower() not in _SUFFIXES:
+        return False
+    try:
+        stages = _read_rows(path)["stage"]
+    except ValueError:
+        return False
+    return len(stages) > 1 and stages.map(is_stage).mean() > 0.5
+
+
+def read(path: Path, recording: Recording) -> pd.DataFrame:
+    """Return the stages, which follow each other from the recording's start."""
+    rows, seconds = _read_rows(path), wall_duration(recording)
+    times = rows.drop(columns="stage").to_numpy(float).T
+    if not len(times):
+        length = _epoch_length(path, rows, seconds)
+        edges = length * np.arange(len(rows) + 1)
+    else:
+        edges = _edges(times, seconds)
+    # A negative code stands for an artefact, or for no score.
+    texts = spelt_alike(rows["stage"].replace(r"^(-\d)?$", UNSCORED, regex=True))
+    return pd.DataFrame(
+        {"onset": edges[:-1], "duration": np.diff(edges), "text": texts}
+    )
+
+
+def _read_rows(path: Path) -> pd.DataFrame:
+    """Return the ``stage`` of each numbered line, and its columns of times."""
+    try:
+        cells = read_cells(path, _is_header, "the column 'stage'")
+        stages = cells.pop(find_heading(cells, STAGE_HEADINGS))
+        is_certain = True
+    except NoHeaderError:
+        cells = _read_lines(path)
+        # Small numbers may be times too, so words win, and then the last column.
+        likeness = cells.map(lambda c: is_stage(_code(c)) * (1 + c[0].isalpha())).sum()
+        stages = cells.pop(likeness[::-1].idxmax())
+        is_certain = bool(
+            stages.str.match(r"[^\d-]").any() or re.search("(?i)hypno|stag", path.name)
+        )
+    numbers = cells.apply(as_numbers) if cells.shape[1] else cells
+    is_count = (numbers.diff().iloc[1:] == 1).all() & numbers.iloc[0].isin([0, 1])
+    # Two columns of bare numbers may as well be the onsets and durations of events.
+    if not (is_certain or is_count.all()):
+        raise ValueError("no header tells what its columns are")
+    return numbers.loc[:, ~is_count].dropna(axis=1).assign(stage=stages.map(_code))
+
+
+def _is_header(keys: list[str]) -> bool:
+    return any(key in STAGE_HEADINGS for key in keys)
+
+
+def _read_lines(path: Path) -> pd.DataFrame:
+    """Return the cells of a file with no header, from its first stage on."""
+    rows: dict[int, list[str]] = {}
+    for number, line in enumerate(decode(path.read_bytes()).splitlines(), 1):
+        cells = [line] if is_stage(line.strip()) else re.split("[,;\t]", line)
+        if len(cells) == 1 and not is_stage(line.strip()):
+            cells = line.split()
+        cells = list(filter(None, (cell.strip(' "') for cell in cells)))
+        is_comment = line.startswith(("#", "*", "%"))
+        if (
+            cells
+            and not is_comment
+            and (rows or any(is_stage(_code(c)) for c in cells))
+        ):
+            rows[number] = cells
+    if len({len(cells) for cells in rows.values()}) != 1:
+        raise ValueError("its lines differ in their number of cells")
+    return pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+
+
+def _code(cell: str) -> str:
+    """Write ``2.0`` as ``2``."""
+    return re.sub(r"(?<=\d)\.0+(e\+00)?$", "", cell)
+
+
+def _epoch_length(path: Path, rows: pd.DataFrame, seconds: float) -> float:
+    """Return the seconds of a stage, from the name or else the recording's length."""
+    stated = _STATED_SECONDS.search(path.stem)
+    fitting = min(_USUAL_SECONDS, key=lambda usual: abs(usual * len(rows) - seconds))
+    length = int(stated[1]) if stated else fitting
+    n_missing = seconds / length - len(rows)
+    gaps = rows.index[1:][np.diff(rows.index) > 1]
+    if len(gaps) and n_missing >= 1:
+        raise ValueError(f"there is no stage above line {gaps[0]}. Write ? if unscored")
+    if not stated and abs(n_missing) >= 2:
+        raise ValueError(
+            f"its {len(rows)} stages do not fill the recording's {seconds:g} s at any "
+            "usual length. If they start with the recording, put their length in the "
+            f"file's name, as in {path.stem}_30s{path.suffix}"
+        )
+    return length
+
+
+def _edges(columns: np.ndarray, seconds: float) -> np.ndarray:
+    """Take times as starts, ends or lengths, whichever fill the recording."""
+    times = columns[0]
+    readings = [np.append(0, times), np.append(0, times.cumsum())]
+    if len(columns) > 1:
+        ends = columns[1], times + columns[1]
+        readings = [
+            np.append(times, e[-1]) for e in ends if np.allclose(e[:-1], times[1:])
+        ]
+    elif times[0] == 0:
+        readings = [np.append(times, times[-1] + until_the_next(times, seconds)[-1])]
+    for edges in readings:
+        if (np.diff(edges) > 0).all() and abs(edges[-1] / seconds - 1) < 0.1:
+            return edges
+    raise ValueError(
+        f"its times do not fill the recording's {seconds:g} s, as starts, ends or "
+        "lengths. Give it the columns 'onset (s)', 'duration (s)' and 'stage'"
+    )

@@ -1,0 +1,80 @@
+"""A patient's seizures in many files: CHB-MIT's summaries, and Siena's lists."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import pandas as pd
+
+from .._recording import Recording
+from .._text import decode, heading_key
+from ._clock import DAY, clock_seconds, start_by_the_clock, wall_duration
+
+_FILE = re.compile(r"^\s*File name\s*:\s*(.*?)\s*$", re.IGNORECASE | re.MULTILINE)
+_SEIZURE_TIME = re.compile(r"(?:seizure\d*)?(start|end)time")
+_SECONDS = re.compile(r"(\d+\.?\d*) *s(?:ec(?:ond)?s?)?")
+_SLACK = 2.0  # lists and headers round to seconds
+
+
+def fits(path: Path, head: str) -> bool:
+    """Tell whether a file is of this format."""
+    return bool(_FILE.search(head)) and "seizure" in head.lower()
+
+
+def listed_files(path: Path) -> dict[str, int]:
+    """Return the files' stems in lower case, each with its number of seizures."""
+    return {name: len(fields["start"]) for name, fields in _parse(path).items()}
+
+
+def read(path: Path, recording: Recording) -> pd.DataFrame:
+    """Return the seizures of one recording."""
+    fields = _parse(path)[recording.source.stem.casefold()]
+    starts, ends = fields["start"], fields["end"]
+    stated = int((fields["count"] or [len(starts)])[0])
+    if not stated == len(starts) == len(ends):
+        raise ValueError(
+            f"it lists {len(starts)} starts and {len(ends)} ends for {stated} seizures"
+        )
+    rows = []
+    for start, end in zip(starts, ends, strict=True):
+        onset, stop = (_seconds(text, fields, recording) for text in (start, end))
+        # Cut off at the end, a mistyped hour would make a seizure of all the rest.
+        if not onset < stop <= wall_duration(recording) + _SLACK:
+            raise ValueError(
+                f"a seizure from {start} to {end} does not fit in the recording's "
+                f"{wall_duration(recording):g} s. Correct the list"
+            )
+        rows.append((onset, stop - onset, "seizure"))
+    return pd.DataFrame(rows, columns=["onset", "duration", "text"])
+
+
+def _parse(path: Path) -> dict[str, dict[str, list[str]]]:
+    """Return what is said of each file. Siena names a file again for each seizure."""
+    _, *parts = _FILE.split(decode(path.read_bytes()).replace("\r", "\n"))
+    files: dict[str, dict[str, list[str]]] = {}
+    others = {"numberofseizuresinfile": "count", "registrationstarttime": "began"}
+    for name, block in zip(parts[::2], parts[1::2], strict=True):
+        fields = files.setdefault(Path(name).stem.casefold(), defaultdict(list))
+        for line in block.splitlines():
+            heading, _, value = line.partition(":")
+            time = _SEIZURE_TIME.fullmatch(heading_key(heading))
+            if key := time[1] if time else others.get(heading_key(heading)):
+                fields[key].append(value.strip())
+    return files
+
+
+def _seconds(text: str, fields: dict[str, list[str]], recording: Recording) -> float:
+    if found := _SECONDS.fullmatch(text):
+        return float(found[1])
+    started = start_by_the_clock(recording)
+    if fields["began"]:
+        listed = clock_seconds(fields["began"][0])
+        if started is not None and abs(listed - started) > _SLACK:
+            raise ValueError(
+                f"it says that the recording began at {fields['began'][0]}, which is "
+                f"{abs(listed - started):g} s from the header's time. Correct the list"
+            )
+        started = listed
+    if started is None:
+        raise ValueError("its times are by the clock, but the recording has no start")
+    return (clock_seconds(text) - started) % DAY
