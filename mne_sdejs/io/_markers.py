@@ -22,7 +22,7 @@ def read_markers(
 ) -> pd.DataFrame:
     """Return the annotations, except breaks, and the trigger channels' events.
 
-    A code is given with the idle bits, unless it is ``chosen`` without them.
+    A code is given without the idle bits, unless it is ``chosen`` with them.
     """
     markers = recording.annotations[~is_break(recording.annotations)]
     lines = [s for s in recording.signals if s.kind == "stim"]
@@ -38,7 +38,8 @@ def read_markers(
         is_main = len(lines) == 1 or line.label.lower() in _MAIN
         prefix, samples = "" if is_main else f"{line.label}/", read.samples
         codes = [
-            code if str(code) in chosen else code ^ read.idle for code in read.codes
+            code ^ read.idle if str(code ^ read.idle) in chosen else code
+            for code in read.codes
         ]
         texts = pd.Series([f"{prefix}{code}" for code in codes], dtype=object)
         columns = {"onset": samples / line.sfreq, "duration": 0.0, "text": texts}

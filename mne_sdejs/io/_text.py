@@ -97,7 +97,7 @@ def typed_columns(cells: pd.DataFrame) -> pd.DataFrame:
 def _readings(path: Path) -> Iterator[Rows]:
     """Yield the numbered rows of each sheet, or by each delimiter."""
     if path.suffix.lower() in WORKBOOKS:
-        for sheet in _read_sheets(path):
+        for sheet in read_sheets(path):
             rows = sheet.to_numpy().tolist()
             yield ((n, [c.strip() for c in row]) for n, row in enumerate(rows, 1))
         return
@@ -106,7 +106,8 @@ def _readings(path: Path) -> Iterator[Rows]:
         yield _split(text, delimiter)
 
 
-def _read_sheets(path: Path) -> list[pd.DataFrame]:
+def read_sheets(path: Path) -> list[pd.DataFrame]:
+    """Return the cells of each sheet of a workbook, as text."""
     from python_calamine import CalamineError
 
     try:

@@ -47,7 +47,7 @@ def find_pulses(raw: Any, row: int, mask: int | None = None) -> Pulses:
     starts, values = _merge(starts, values)
     idle = _idle_bits(values, np.diff(starts, append=n_times))
     if idle:
-        notes.append(f"the bits of {idle} are idle")
+        notes.append(f"the codes are given without the idle bits of {idle}")
     values = values ^ idle
     if (is_glitch := _find_glitches(values, np.diff(starts, append=n_times))).any():
         notes.append(f"ignored {is_glitch.sum()} glitches of one sample")

@@ -111,9 +111,8 @@ def averages(real_data):
 def test_averages_give_one_table_in_each_form(averages, tmp_path):
     for number, person in enumerate(averages):
         mne.write_evokeds(tmp_path / f"s{number}-ave.fif", person)
-    files = list(tmp_path.iterdir())
     flat = [each for person in averages for each in person]
-    for form in averages, flat, files, pd.DataFrame({"file": averages}):
+    for form in averages, flat, tmp_path, pd.DataFrame({"file": averages}):
         table = extract(form, mains=None)
         assert_allclose(windows(table), [each.data for each in flat], atol=1e-11)
         assert table.y.tolist() == ["166ms", "16ms"] * 15

@@ -61,9 +61,9 @@ def test_a_status_channel_gives_markers(idle):
     data = np.vstack([noise(0), status])
     raw = make_raw(data, ["C3", "C4", "Status"], kinds=["eeg", "eeg", "stim"])
     table = extract(raw, tmax=0.5)
-    assert table.y.tolist() == [str(idle + 1 + at % 2) for at in range(1, 30)]
+    assert table.y.tolist() == [str(1 + at % 2) for at in range(1, 30)]
     assert_allclose(table.metadata["onset"], range(1, 30))
-    with pytest.raises(ValueError, match=rf'"{idle + 2}" \(15\)'):
+    with pytest.raises(ValueError, match=r'"2" \(15\)'):
         extract(raw)
 
 

@@ -178,7 +178,8 @@ def test_each_run_of_a_label_is_an_event(tmp_path, heading, target, classes):
 
 def test_a_column_of_unknown_meaning_is_offered_as_the_target(tmp_path):
     path = write(tmp_path, TABLE.assign(eyeDetection=N // 600 % 2))
-    assert "name eyeDetection as --target" in read(path, sfreq=RATE)[0].notes[0]
+    with pytest.raises(ValueError, match="name eyeDetection as --target"):
+        extract(path, sfreq=RATE)
 
 
 def test_a_row_for_each_epoch_is_refused(tmp_path):

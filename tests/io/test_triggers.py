@@ -25,7 +25,7 @@ def with_line(line, name="STI 014"):
 
 
 def events(source):
-    markers = read_markers(open_recording(source), chosen=["1", "2", "3"])
+    markers = read_markers(open_recording(source))
     return np.rint(markers["onset"] * RATE).tolist(), list(map(int, markers["text"]))
 
 

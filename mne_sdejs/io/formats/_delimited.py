@@ -17,10 +17,10 @@ from .._recording import Hints
 from .._text import (
     MISSING_NUMBER,
     WORKBOOKS,
-    _read_sheets,
     as_numbers,
     decode,
     heading_key,
+    read_sheets,
 )
 from ._columns import NO_SAMPLES, Samples, find_roles, open_samples
 from ._label_columns import is_held
@@ -47,9 +47,8 @@ def read(path: Path, hints: Hints) -> Opened:
     if not path.is_dir():
         return open_samples(_read_samples(path), hints)
     parts = {file.stem: _read_samples(file) for file in _files_in(path)}
-    if len({part.table.shape for part in parts.values()} | {None}) > 2 or any(
-        part.table.shape[1] > 1 for part in parts.values()
-    ):
+    shapes = {part.table.shape for part in parts.values()}
+    if len(shapes) != 1 or shapes.pop()[1] > 1:
         raise UnreadableError(
             "Its files have the names of electrodes, but are not one signal each, of "
             "one length. Rename them if they are whole recordings"
@@ -124,7 +123,7 @@ def _read_samples(path: Path, only_head: bool = False) -> Samples:
 def _read_lines(path: Path) -> pa.Buffer:
     """Return a file's bytes with a line for each sample, and if possible no copy."""
     if path.suffix.lower() in WORKBOOKS:
-        sheet = max(_read_sheets(path), key=len)
+        sheet = max(read_sheets(path), key=len)
         return pa.py_buffer(sheet.to_csv(header=False, index=False).encode())
     with pa.memory_map(str(path)) as file:
         data = file.read_buffer()

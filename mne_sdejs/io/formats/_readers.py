@@ -9,7 +9,6 @@ import mne
 
 from .._recording import Hints
 from . import _arrays, _cnt, _delimited, _eeglab, _fif, _xdf
-from ._eeglab import name_by_locking_event as name_by_locking_event
 from ._opened import Data, Opened, UnreadableError
 
 Reader = Callable[[Path, Hints], Opened]
@@ -48,12 +47,12 @@ FORMATS: dict[str, tuple[tuple[str, ...], Reader]] = {
     "text": (_delimited.SUFFIXES, _delimited.read),
 }
 # Files with these suffixes may hold labels or anything else.
-SHARED_SUFFIXES = (*_delimited.SUFFIXES, *_arrays.SUFFIXES, ".data")
+_SHARED = (*_delimited.SUFFIXES, *_arrays.SUFFIXES, ".data")
 RECORDINGS = tuple(
     suffix
     for suffixes, _ in FORMATS.values()
     for suffix in suffixes
-    if suffix not in SHARED_SUFFIXES
+    if suffix not in _SHARED
 )
 # Files that are read through a header of the same name.
 _HEADERS = {
