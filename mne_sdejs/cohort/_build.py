@@ -12,7 +12,14 @@ import pandas as pd
 from sklearn.base import clone
 
 from .._utils import logger, name_some
-from ..design import EVENT_NAME, Design, find_column, number_people, require_column
+from ..design import (
+    EVENT_NAME,
+    Design,
+    crossed_names,
+    find_column,
+    number_people,
+    require_column,
+)
 from ..features import FeatureExtractor, Measured
 from ..io import Listing, label_mapping, list_markers
 from ..prepare import Recipe
@@ -52,7 +59,8 @@ def build_table(
     plans = _plan(found, recipe, labelling)
     if options.target is not None:  # refuses a wrong name before the work
         headings = {name: [0] for rows in plans for name in rows.columns}
-        require_column(pd.DataFrame(headings), options.target)
+        for name in crossed_names(options.target, headings):
+            require_column(pd.DataFrame(headings), name)
     recipe = _with_markers(recipe, plans)
     extractor = _configure(extractor, recipe, plans)
     arrays, failures = measure(plans, recipe, extractor, cache, n_jobs)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from ..design import crossed_names
 from ..io import (
     Entry,
     Recording,
@@ -46,8 +47,10 @@ class Labelling:
         unwanted = frozenset(unwanted_layer(tables, options.background))
         if is_asked or any(entry.labels for entry, _ in files):
             return cls(options, True, unwanted)
-        headings = {heading_key(name) for entry, _ in files for name in entry.facts}
-        if options.target is not None and heading_key(options.target) in headings:
+        facts = {name for entry, _ in files for name in entry.facts}
+        headings = set(map(heading_key, facts))
+        named = set(map(heading_key, crossed_names(options.target, facts)))
+        if options.target is not None and named <= headings:
             return cls(options, False)
         names = {n for _, each in files for n in lasting_labels(each, options.duration)}
         has_columns = bool(headings - {"subject"})

@@ -103,7 +103,7 @@ class Roles:
         nothing = pd.DataFrame(index=range(len(self)))
         return pd.concat([nothing, *self._coded_covariates.values()], axis=1)
 
-    @property
+    @cached_property
     def complete(self) -> Array:
         """Which epochs have their target and all covariates."""
         known = [

@@ -143,6 +143,13 @@ class Factorial:
             self.values[name] = means - own if name in self.within else own
         self.groups = [name for name in factors if name not in self.within]
         self.covariates = cells.means(covariates_of(design))
+        codes = {name: codes_of(column) for name, column in self.values.items()}
+        self.model = {
+            frozenset(term): interaction(
+                [codes[name] for name in term], len(cells.rows)
+            )
+            for term in [(), *terms_of(list(codes))]
+        }
 
     def contrasts(self) -> Iterator[Contrast]:
         """Yield the comparisons of all terms."""
@@ -211,13 +218,8 @@ class Factorial:
         Every other term is reduced in the same way. Most then vanish, unless a unit
         lacks a cell. Those that remain are nuisance.
         """
-        n_cells = len(self.values)
+        n_cells, model = len(self.values), self.model
         used = np.isfinite(np.hstack(list(codes.values()))).all(axis=1)
-        full = {name: codes_of(column) for name, column in self.values.items()}
-        model = {
-            frozenset(term): interaction([full[name] for name in term], n_cells)
-            for term in [(), *terms_of(list(full))]
-        }
         inner = frozenset(self.within).intersection(codes)
         within, between = (
             interaction([codes[n] for n in codes if (n in inner) == side], n_cells)
@@ -257,11 +259,13 @@ class Factorial:
         A unit whose cells cannot show that change gets none.
         """
         weights, sizes = np.zeros(codes.shape), []
-        for part in members(self.cells.units[used]):
-            cells = np.flatnonzero(used)[part]
-            known = basis(others[cells])
-            rest = codes[cells] - known @ (known.T @ codes[cells])
+        units = [np.flatnonzero(used)[part] for part in members(self.cells.units[used])]
+        patterns = [np.hstack([codes[own], others[own]]).tobytes() for own in units]
+        for alike in members(crossed(np.array(patterns, object))):
+            cells = np.array([units[index] for index in alike])
+            known = basis(others[cells[0]])
+            rest = codes[cells[0]] - known @ (known.T @ codes[cells[0]])
             if basis(rest).shape[1] == codes.shape[1]:
-                sizes.append(np.linalg.norm(rest) / np.sqrt(codes.shape[1]))
+                sizes += [np.linalg.norm(rest) / np.sqrt(codes.shape[1])] * len(alike)
                 weights[cells] = np.where(np.abs(rest) > 1e-9, rest, 0) / sizes[-1]
         return weights / np.median(sizes or 1)

@@ -4,6 +4,7 @@ from ._changes import changes_of as changes_of
 from ._descriptives import describe_groups as describe_groups
 from ._descriptives import describe_participants as describe_participants
 from ._descriptives import thirds as thirds
+from ._descriptives import unit_values as unit_values
 from ._engine import effects_of as effects_of
 from ._engine import uncorrected as uncorrected
 from ._find import find_effects as find_effects

@@ -1,7 +1,6 @@
 """The tables that a paper prints: who took part, and each group's mean and spread."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -43,20 +42,35 @@ def describe_groups(table: FeatureTable, names: Sequence[str]) -> pd.DataFrame:
     >>> describe_groups(table, ["C3 alpha_log_power"])[["unit", "n"]].values.tolist()
     [['dB re 1 µV²', 10], ['dB re 1 µV²', 10]]
     """
+    parts = []
+    for name, unit, values in unit_values(table, names):
+        groups = values.groupby(level=values.index.names[:-1], observed=True)
+        found = groups.agg(n="count", mean="mean", sd="std")
+        parts.append(found.assign(feature=name, unit=unit))
+    return pd.concat(parts)[["feature", "unit", "n", "mean", "sd"]]
+
+
+def unit_values(
+    table: FeatureTable, names: Sequence[str], cut: bool = True
+) -> Iterator[tuple[str, str, pd.Series]]:
+    """Yield each feature's name, its physical unit, and its value by group and unit.
+
+    A quantity of the target is ``cut`` into thirds, or else keeps its values.
+    """
     names, cells = as_list(names), Factorial(table.design).cells
     with np.errstate(divide="ignore", invalid="ignore"):
         family = Family.of(table, cells, names)
         check_names(family.lacks(set(names)), table)
         values = family.extend(family.means)
-    keys = _groups(table.design.variables.iloc[cells.firsts])
-    parts = []
+    variables = table.design.variables.iloc[cells.firsts].reset_index(drop=True)
+    keys = [
+        thirds(own) if cut and not is_factor(own) else own
+        for _, own in variables.items()
+    ]
     for (_, row), column in zip(family.columns.iterrows(), values.T, strict=True):
         converted, unit = in_units(table, row, column)
         own = pd.Series(converted).groupby([*keys, cells.units], observed=True).mean()
-        numbers = own.groupby(level=list(range(len(keys))), observed=True)
-        found = numbers.agg(n="count", mean="mean", sd="std")
-        parts.append(found.assign(feature=row["name"], unit=unit))
-    return pd.concat(parts)[["feature", "unit", "n", "mean", "sd"]]
+        yield row["name"], unit, own
 
 
 def describe_participants(design: Design) -> pd.DataFrame:
@@ -126,14 +140,6 @@ def _mean_and_sd(values: pd.Series) -> pd.Series:
         return f"{own.mean():.4g} ({own.std():.3g})" if own.count() else ""
 
     return values.groupby(level=0).apply(text)
-
-
-def _groups(variables: pd.DataFrame) -> list[Any]:
-    """Return the target's columns, with each quantity cut into thirds."""
-    return [
-        column if is_factor(column) else thirds(column)
-        for _, column in variables.reset_index(drop=True).items()
-    ]
 
 
 def thirds(column: pd.Series) -> pd.Series:

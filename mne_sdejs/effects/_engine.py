@@ -9,21 +9,15 @@ import pandas as pd
 from scipy.stats import false_discovery_control
 
 from .._utils import Array, as_list
-from ..design import Contrast, Design, Overall, plan_contrasts
+from ..design import Contrast, Design, plan_contrasts
 from ..table import FeatureTable
 from ._attribution import mark_artefacts
-from ._beyond import are_redundant
-from ._family import Family, check_names
 from ._maxima import Maxima, step_down
-from ._measures import AMPLITUDE, BAND_POWER, measures
-from ._observations import observe
-from ._overall import overall_test
-from ._test import Options, Outcome, run_test
+from ._rows import run_contrasts
+from ._test import Options, Outcome
 
 # The default resolves this many steps below the level.
 _DRAWS_BELOW_LEVEL, _FEWEST_DRAWS = 20, 2000
-_NUMBERS = ["effect", "effect_low", "effect_high", "t", "df", "p", "p_corrected"]
-_OVERALL = ["F", "df_term", "df_error", "p_term"]
 
 
 def effects_of(
@@ -46,8 +40,8 @@ def effects_of(
     if not contrasts:
         raise ValueError(f"The target {design.target!r} needs two classes or more.")
     with np.errstate(divide="ignore", invalid="ignore"):
-        parts = _run(table, contrasts, features, options, rng)
-    frames, outcomes = [part[0] for part in parts], [part[1] for part in parts]
+        parts = run_contrasts(table, contrasts, features, options, rng)
+    frames, outcomes = [part.rows for part in parts], [part.outcome for part in parts]
     p_family, critical = _family_wise(contrasts, outcomes, options, rng)
     effects = pd.concat(frames, ignore_index=True)
     tested = effects["p"].notna().to_numpy()
@@ -105,73 +99,6 @@ def _planned(
     asked = terms & {frozenset(entry.split(":")) for entry in entries} or terms
     kept = [each for each in contrasts if frozenset(each.term.split(":")) in asked]
     return kept, features or None
-
-
-def _run(
-    table: FeatureTable,
-    contrasts: list[Contrast],
-    features: list[str] | None,
-    options: Options,
-    rng: np.random.Generator,
-) -> list[tuple[pd.DataFrame, Outcome | None, dict[str, int]]]:
-    """Return each contrast's rows, its outcome, and its leading tiers by name.
-
-    So far, ``p_corrected`` is only a floor: that of the tests which must pass first.
-    """
-    parts, cells, unmatched = [], None, set(features or ())
-    overall: dict[Overall, pd.DataFrame] = {}
-    for contrast in contrasts:
-        if contrast.cells is not cells:
-            cells = contrast.cells
-            family = Family.of(table, cells, features)
-            noise = family.extend(family.noise[None], with_differences=False)[0]
-            unmatched = family.lacks(unmatched)
-        outcome, numbers = None, np.full((len(_NUMBERS), len(family.columns)), np.nan)
-        if len(contrast.regressor) > 1 and len(family.columns):
-            values = observe(family.means, contrast, family.extend)
-            is_mixed = contrast.paired.any() and not contrast.paired.all()
-            known = noise * (not is_mixed and contrast.along is None)
-            outcome = run_test(values, known, contrast, family.tiers, options, rng)
-        if outcome is not None:
-            numbers[:-1] = *outcome.effects, outcome.t, outcome.df, outcome.p
-            if features is None and family.pools is not None:
-                numbers[-1] = family.pools.least_p(outcome.t, outcome.p)
-        columns = dict(zip(_NUMBERS, numbers, strict=True))
-        if (whole := contrast.overall) is not None:
-            if whole not in overall:
-                own = family
-                if whole.cells is not cells:
-                    own = Family.of(table, whole.cells, features)
-                found = overall_test(own.means, whole, own.extend)
-                overall[whole] = pd.DataFrame(found.T, own.columns["name"])
-            found = overall[whole].reindex(family.columns["name"]).to_numpy().T
-            columns |= dict(zip(_OVERALL, found, strict=True))
-            if whole.has_all_units and not options.tail:
-                columns["p_corrected"] = np.fmax(numbers[-1], columns["p_term"])
-        frame = family.columns.assign(
-            term=contrast.term, contrast=contrast.name, **columns
-        )
-        frame["redundant"] = outcome is not None and are_redundant(
-            values, contrast, frame, options.alpha
-        )
-        parts.append((frame, outcome, _leading_tiers(outcome, family.columns)))
-    check_names(unmatched, table)
-    return parts
-
-
-def _leading_tiers(outcome: Outcome | None, columns: pd.DataFrame) -> dict[str, int]:
-    """Find the tiers for which a study's sensitivity is stated."""
-    if outcome is None:
-        return {}
-    tiers = outcome.tiers
-    held = measures(columns.iloc[[tier.columns[0] for tier in tiers]])
-    found = {
-        name: index
-        for name in (BAND_POWER, AMPLITUDE)
-        for index, own in enumerate(held)
-        if name == own and tiers[index].share >= tiers[0].share and len(tiers) > 1
-    }
-    return found or {"feature": 0}
 
 
 def _family_wise(

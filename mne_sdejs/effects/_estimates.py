@@ -65,7 +65,8 @@ def estimate(observed: Array, contrast: Contrast) -> Estimates:
             chosen, rest = columns[part][varies], rest.compress(varies, axis=1)
             numbers[:, chosen] = _fit(rest, x, known, kinds[rows], n_free)
             sizes[chosen] = size[varies]
-            residuals[np.ix_(chosen, rows)] = (rest / size[varies]).T
+            places = chosen if len(rows) == n_units else np.ix_(chosen, rows)
+            residuals[places] = (rest / size[varies]).T
     return Estimates(*numbers, residuals, sizes)  # type: ignore[call-arg]
 
 
@@ -125,6 +126,8 @@ def patterns(defined: Array) -> Iterator[tuple[Array, Array]]:
     """Group the columns by their missing values, and yield (rows, columns) of each."""
     whole = defined.all(axis=0)
     yield np.arange(len(defined)), np.flatnonzero(whole)
+    if whole.all():
+        return
     broken = np.flatnonzero(~whole & defined.any(axis=0))
     packed = np.packbits(defined[:, broken], axis=0)
     for part in members(np.unique(packed, axis=1, return_inverse=True)[1].ravel()):

@@ -94,15 +94,16 @@ def check_names(unmatched: set[str], table: FeatureTable) -> None:
         if table.standard is not None:
             if any((own == entry).any() for own in _aliases(table.standard.columns)):
                 raise ValueError(
-                    f"only={entry!r} is a standard measure, which needs 10 s of a "
+                    f"{entry!r} is a standard measure, which needs 10 s of a "
                     "condition from each unit. The units of this design have less."
                 )
             names += table.standard.columns["name"].tolist()
         close = get_close_matches(entry, names, cutoff=0.5)
         hint = f" Did you mean {' or '.join(map(repr, close))}?" if close else ""
         raise ValueError(
-            f"only={entry!r} is no feature and no term.{hint} Give a name from "
-            "effects['name'], a family, a statistic, or a channel and a statistic."
+            f"There is no feature {entry!r}.{hint} Give a name from "
+            "effects['name'], a family, a statistic, a channel and a statistic, "
+            "or a term."
         )
 
 

@@ -1,6 +1,7 @@
 """Sort features by what they measure."""
 
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -38,12 +39,19 @@ def measures(columns: pd.DataFrame) -> Array:
     if "statistic" not in columns:
         return np.full(len(columns), OTHER)
     codes, statistics = pd.factorize(columns["statistic"])
-    matches = [statistics.str.fullmatch(pattern) for pattern in _PATTERNS]
-    names = np.select(matches, list(_PATTERNS.values()), OTHER)[codes]
-    for family in STANDARD, NETWORK, POOLED, "custom":
+    names = np.array([*map(_measure, statistics.tolist())], object)[codes]
+    codes, families = pd.factorize(columns["family"])
+    for code, family in enumerate(families):
         # A user's function may be named like one of ours, and measure anything.
-        names[columns["family"] == family] = OTHER if family == "custom" else family
+        if family in (STANDARD, NETWORK, POOLED, "custom"):
+            names[codes == code] = OTHER if family == "custom" else family
     return names
+
+
+@cache
+def _measure(statistic: str) -> str:
+    found = (name for key, name in _PATTERNS.items() if re.fullmatch(key, statistic))
+    return next(found, OTHER)
 
 
 def band_of(statistic: str) -> str:
@@ -54,10 +62,9 @@ def band_of(statistic: str) -> str:
 
 def tiers_of(columns: pd.DataFrame) -> Tiers:
     """Give each feature its tier."""
-    names = measures(columns)
-    matches = [names == name for name in _TIERS]
-    numbers = np.select(matches, list(_TIERS.values()), len(_SHARES) - 1)
-    shares, windows = np.array(_SHARES), names == AMPLITUDE
+    codes, names = pd.factorize(measures(columns))
+    numbers = np.array([_TIERS.get(name, len(_SHARES) - 1) for name in names])[codes]
+    shares, windows = np.array(_SHARES), numbers == _TIERS[AMPLITUDE]
     if windows.any() and is_ongoing(columns["tmin"][windows], columns["tmax"][windows]):
         shares[_TIERS[AMPLITUDE]] = _ONGOING_SHARE
     return Tiers(numbers, shares)

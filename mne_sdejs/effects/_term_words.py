@@ -43,7 +43,8 @@ def term_sentence(effects: pd.DataFrame, term: str) -> list[str]:
     if found.empty:
         least = rows["p_corrected"].min()
         return [f"{title}: no evidence that {claim} (least corrected p = {least:.2g})."]
-    text = f"{title}: {claim}, in {found['name'].nunique():,} features."
+    count = found["name"].nunique()
+    text = f"{title}: {claim}, in {count:,} feature{'s' * (count > 1)}."
     if has_overall and found["F"].notna().any():
         best = found.loc[found["F"].idxmax()]
         text += f" The overall test is strongest for {best['name']}: {_f_test(best)}."

@@ -9,7 +9,15 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from .._utils import Array
-from ..effects import AMPLITUDE, BAND_POWER, SPECTRUM, in_units, measures, thirds
+from ..effects import (
+    AMPLITUDE,
+    BAND_POWER,
+    SPECTRUM,
+    in_units,
+    measures,
+    thirds,
+    unit_values,
+)
 from ..table import FeatureTable
 from ._style import draw_points, finish, get_axes, label_columns, plain, style
 
@@ -91,14 +99,21 @@ def plot_feature(
     table, ax, show
         As for `plot_spectra`.
     name : str
-        The feature's name.
+        The feature, as in ``effects["name"]``.
 
     Returns
     -------
     figure : matplotlib.figure.Figure
         The figure.
     """
-    values, label = _in_units(table, *_one_by_unit(table, name))
+    if len(position := np.flatnonzero(table.columns["name"] == name)):
+        values = _by_unit(table, position, cut=False)[0]
+        values, label = _in_units(table, table.columns.iloc[position], values)
+    else:
+        # Pooled features and standard measures are not columns of the table.
+        name, unit, values = next(unit_values(table, [name], cut=False))
+        values = values.groupby(level=[0, -1], observed=True).mean()
+        values, label = values.rename_axis(["target", "unit"]), unit or "Value"
     sides, ax = values.index.get_level_values("target"), get_axes(ax, 4, 3.4)
     if table.design.continuous:
         draw_points(ax, sides.to_numpy(), values.to_numpy())
@@ -129,20 +144,6 @@ def _in_units(
     what = {AMPLITUDE: "Amplitude", BAND_POWER: "Power", SPECTRUM: "Power"}
     label = what.get(measures(columns)[0], "Value")
     return values, f"{label} ({unit})" if unit else label
-
-
-def _one_by_unit(table: FeatureTable, name: str) -> tuple[pd.DataFrame, pd.Series]:
-    """Return a feature's description, and its value by target and unit."""
-    if len(position := np.flatnonzero(table.columns["name"] == name)):
-        return table.columns.iloc[position], _by_unit(table, position, cut=False)[0]
-    standard, design = table.standard, table.design
-    if standard is None or not (is_it := standard.columns["name"] == name).any():
-        raise ValueError(f"There is no feature {name!r}. See effects['name'].")
-    keys = pd.DataFrame({"target": design.y, "unit": design.independent})
-    cells = keys.groupby([*keys], observed=True).indices
-    values = standard.measure(list(cells.values()))[:, is_it.argmax()]
-    index = pd.MultiIndex.from_tuples(cells, names=[*keys])
-    return standard.columns[is_it], pd.Series(values, index)
 
 
 def _by_unit(table: FeatureTable, columns: Array, cut: bool = True) -> pd.DataFrame:

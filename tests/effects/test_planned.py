@@ -20,6 +20,7 @@ from mne_sdejs import (
     read_model,
     run_study,
     summarize_effects,
+    viz,
 )
 
 CHANNELS = ["Fp1", "Fp2", "F3", "F4", "C3", "C4", "P3", "P4", "O1", "O2"]
@@ -116,6 +117,8 @@ def test_a_weak_effect_everywhere_is_found_in_its_mean(null):
     )
     first = summarize_effects(effects)[0]
     assert first.startswith("Power within 1")
+    points = viz.plot_feature(table, row.name, show=False).axes[0].lines[1].get_ydata()
+    assert_allclose(points, 10 / np.log(10) * means[1::2] + 120)
     assert "averaged over all electrodes, is higher in 1 than in 0 (d = " in first
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from mne_sdejs import FeatureExtractor, run_study
+from mne_sdejs.cli import main
 
 PLAN = ["C3 alpha_log_power", "arm:visit"]
 
@@ -70,3 +71,23 @@ def test_other_crossings_are_scored_for_their_first_column(epochs):
     assert study.model.classes.tolist() == ["f", "m"]
     with pytest.raises(ValueError, match="needs a plan"):
         study_of(epochs, "arm", tail=1)
+
+
+def test_the_command_crosses_columns_and_tests_a_region(epochs, tmp_path, capsys):
+    epochs.save(tmp_path / "all-epo.fif", verbose=False)
+    options = "--target arm*visit --features band_power -k 2 --n-jobs 1 --tail 1"
+    plan = [
+        "--regions",
+        "centre=C3,C4",
+        "--only",
+        "centre alpha_log_power",
+        "arm:visit",
+    ]
+    output = ["-o", str(tmp_path / "out")]
+    assert (
+        main(["rank", str(tmp_path / "all-epo.fif"), *options.split(), *plan, *output])
+        == 0
+    )
+    assert "(last vs first): significant (d = " in capsys.readouterr().out
+    assert pd.read_csv(tmp_path / "out-planned.csv")["channel"].tolist() == ["centre"]
+    assert not (tmp_path / "out.model").exists()

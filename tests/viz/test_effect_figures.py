@@ -62,7 +62,7 @@ def test_spectra_are_in_decibels_with_a_line_a_subject(table, epochs):
 
 
 def test_a_feature_is_drawn_by_class_or_against_a_quantity(table):
-    name = "C3 0-64 Hz skewness"
+    name = "C3 0-45 Hz skewness"
     values = table.X[:, table.columns["name"] == name].ravel()
     ax = viz.plot_feature(table, name, show=False).axes[0]
     assert_allclose(ax.lines[1].get_ydata(), values[1::2].reshape(10, 4).mean(axis=1))
