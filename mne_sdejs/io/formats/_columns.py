@@ -90,7 +90,7 @@ def open_samples(samples: Samples, hints: Hints) -> Opened:
             table[is_sample],
             None if seconds is None else seconds[is_sample],
         )
-        notes.append("Rows that hold no sample were skipped")
+        notes.append(f"Skipped {np.sum(~is_sample):,} rows that hold no sample")
     sfreq, clock, timing = _find_timing(table, roles, seconds, samples.sfreq, hints)
     events, columns, labelling = label_samples(
         others if is_sample.all() else others[is_sample], sfreq, hints.target

@@ -115,7 +115,8 @@ def _read_samples(path: Path, only_head: bool = False) -> Samples:
             table[name] = _as_numbers_or_words(column, layout)
     samples = Samples(table, layout.units, layout.sfreq, layout.n_channels)
     if _is_wrapped(table):
-        samples.table = pd.DataFrame(table.to_numpy(float).ravel())
+        signal = pd.DataFrame(table.to_numpy(float).ravel())
+        samples.table = signal.loc[: signal.last_valid_index()]
         samples.notes.append("Each line was read as successive samples of one channel")
     return samples
 

@@ -21,7 +21,7 @@ def is_held(column: pd.Series) -> bool:
     """Tell whether a column keeps its values for many samples, as no signal does."""
     values = column.to_numpy()
     is_new = (values[1:] != values[:-1]) & pd.notna(values[1:])
-    return np.count_nonzero(is_new) < len(values) / 10
+    return bool(np.count_nonzero(is_new) < len(values) / 10)
 
 
 def holds_classes(column: pd.Series) -> bool:
