@@ -121,6 +121,6 @@ def extract_cohort(
     """
     options = Options(**{k: v for k, v in locals().items() if hasattr(Options, k)})
     listing = list_recordings(
-        evoked_as_epochs(recordings), select, wants_events(options)
+        evoked_as_epochs(recordings), select, wants_events(options), target
     )
     return build_table(listing, options, extractor, cache=cache, n_jobs=n_jobs)

@@ -64,7 +64,7 @@ def name_narrowest(recordings: Mapping[str, Recording], names: Sequence[str]) ->
     """Return a sentence that names the files which set the band, if they are few."""
     bands = {file: _band(each, names) for file, each in recordings.items()}
     lows, highs = np.array(list(bands.values())).T
-    is_narrow = (lows > np.median(lows)) | (highs < np.median(highs))
-    is_narrow &= (lows == lows.max()) | (highs == highs.min())
+    is_narrow = (lows == lows.max()) & (lows > np.median(lows))
+    is_narrow |= (highs == highs.min()) & (highs < np.median(highs))
     files = [file for file, narrow in zip(bands, is_narrow, strict=True) if narrow]
     return f" The narrowest band is that of {name_some(files)}." if files else ""

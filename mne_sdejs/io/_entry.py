@@ -26,5 +26,5 @@ class Listing:
     entries: list[Entry]
     unused: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    # The table that lay among the recordings and describes them, if one did.
+    # The tables of files that lay among the recordings.
     tables: list[Path] = field(default_factory=list)

@@ -20,33 +20,37 @@ from ._find import (
 )
 from .formats._opened import Data
 from .labels._pairing import pair_labels
-from .labels._table import lists_files
-from .labels._table_rows import entries_of, use_tables
+from .labels._table import ORIGIN, lists_files
+from .labels._table_rows import choose_table, join_table
 
 
 def list_recordings(
     recordings: Any,
     select: Mapping[str, Any] | None = None,
     wants_events: bool | None = None,
+    target: str | None = None,
 ) -> Listing:
     """Return the recordings, in an order that the input's does not affect.
 
     ``wants_events`` tells whether a table's onsets are times, if the options show it.
     """
     if isinstance(recordings, pd.DataFrame):
-        listing = Listing(entries_of(recordings, wants_events))
+        table = recordings
+        path, passed = table.attrs.get(ORIGIN, (None, ()))
+        listing = _from_list(passed)
+        listing.unused.pop(path, None)
     else:
         is_single = isinstance(recordings, str | Path | Data) or _is_bids(recordings)
-        items = [recordings] if is_single else list(recordings)
-        listing = _from_list(items, wants_events)
+        listing = _from_list([recordings] if is_single else list(recordings))
+        table = choose_table(listing, wants_events)
+    if table is not None:
+        join_table(listing, table, wants_events, target)
     entries = listing.entries
     if not entries:
-        rest = f" {name_some(list(listing.unused))} cannot be used." * bool(
-            listing.unused
-        )
+        among = f" among {name_some([*listing.unused])}" if listing.unused else ""
         raise ValueError(
-            f"There is no recording.{rest} Pass files, or a table that lists them in a "
-            "column 'file'."
+            f"There is no recording{among}. Pass files, or a table that lists them in "
+            "a column 'file'."
         )
     _add_bids_facts(entries)
     for column, wanted in (select or {}).items():
@@ -67,7 +71,7 @@ def _is_bids(item: Any) -> bool:
     return type(item).__name__ == "BIDSPath"
 
 
-def _from_list(items: Sequence[Any], wants_events: bool | None) -> Listing:
+def _from_list(items: Sequence[Any]) -> Listing:
     listing, named, others = Listing([]), set(), []
     for number, item in enumerate(items, 1):
         paths = []
@@ -96,7 +100,8 @@ def _from_list(items: Sequence[Any], wants_events: bool | None) -> Listing:
     listing.entries = [e for e in by_name.values() if Path(e.name) not in tables]
     others = [path for path in others if path not in tables]
     pair_labels(listing, others, set(map(locate, named)))
-    use_tables(listing, tables, wants_events)
+    listing.tables = tables
+    listing.unused |= {str(t): "a table of files, which --table reads" for t in tables}
     return listing
 
 

@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from recordings import alternating, extract, labelled, make_raw, noise, save, signal
 
+from mne_sdejs import read_label_table
 from mne_sdejs.cli import main
 from mne_sdejs.io import list_recordings
 
@@ -124,6 +125,22 @@ def test_a_table_in_the_folder_is_used(tmp_path):
     table = extract(tmp_path, 20)
     assert table.y.tolist() == ["ill", "ill", "well", "well"]
     assert names(table.account.unused) == {"README.md"}
+
+
+@pytest.mark.parametrize("passed", ["folder", "files", "folder alone"])
+def test_a_table_of_people_goes_with_the_label_files(tmp_path, passed):
+    files = write(tmp_path, "a.edf a_events.tsv b.edf b_events.tsv")
+    (tmp_path / "t.csv").write_text("file,age\na.edf,20\nb.edf,30")
+    source = tmp_path
+    if passed != "folder alone":
+        chosen = files if passed == "files" else [tmp_path]
+        source = read_label_table(tmp_path / "t.csv", chosen)
+    by_events = extract(source, 10, background="rest")
+    assert by_events.y.tolist() == ["rest", "sz", "rest", "rest"] * 2
+    assert by_events.account.unused == {}
+    by_age = extract(source, 10, target="age")
+    assert by_age.y.tolist() == [20] * 4 + [30] * 4
+    assert names(by_age.account.unused) == {"a_events.tsv", "b_events.tsv"}
 
 
 def test_age_at_onset_is_no_time(tmp_path):

@@ -8,8 +8,10 @@ from types import ModuleType
 import pandas as pd
 
 from .._annotations import is_break
+from .._find import has_own_format
 from .._recording import Recording
 from .._text import WORKBOOKS, decode
+from ..formats._readers import holds_signals
 from . import (
     _bids_events,
     _dreams,
@@ -45,6 +47,12 @@ def format_of(path: Path) -> ModuleType | None:
     except OSError:
         return None
     return next((module for module in _FORMATS if module.fits(path, head)), None)
+
+
+def holds_labels(path: Path) -> bool:
+    """Tell a label file from a recording, without reading a long text to its end."""
+    is_samples = not has_own_format(path) and holds_signals(path)
+    return not is_samples and format_of(path) is not None
 
 
 def stated_duration(sources: Sequence[Path | pd.DataFrame]) -> float | None:

@@ -28,7 +28,9 @@ def listed_files(path: Path) -> dict[str, int]:
 
 def read(path: Path, recording: Recording) -> pd.DataFrame:
     """Return the seizures of one recording."""
-    fields = _parse(path)[recording.source.stem.casefold()]
+    name = recording.source.stem.casefold() if recording.on_disk else ""
+    if (fields := _parse(path).get(name)) is None:
+        raise ValueError("the list does not name this recording")
     starts, ends = fields["start"], fields["end"]
     stated = int((fields["count"] or [len(starts)])[0])
     if not stated == len(starts) == len(ends):

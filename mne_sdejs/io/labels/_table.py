@@ -9,6 +9,7 @@ import pandas as pd
 from .._find import find_recordings, locate
 from .._text import WORKBOOKS, heading_key, read_cells, spelt_alike, typed_columns
 from ..formats._readers import holds_signals
+from ._formats import holds_labels
 from ._onsets import has_onsets
 
 SUBJECT_COLUMNS = (
@@ -18,6 +19,8 @@ SUBJECT_COLUMNS = (
 _SUBJECT_KEYS = [heading_key(name) for name in SUBJECT_COLUMNS]
 _FILE_KEYS = ("file", "filename", "filepath", "path", "files", "recording")
 _LABEL_FILE_KEYS = ("annotations", "hypnogram", "eventsfile")
+# Where a table notes its path and the files that were passed with it, for the account.
+ORIGIN = "mne_sdejs_origin"
 
 
 def read_label_table(
@@ -39,7 +42,8 @@ def read_label_table(
         whose path holds its ``subject`` or ``participant_id``.
     files : list of path-like | None
         The recordings or folders to keep. By default, all that the table names, or for
-        a table of subjects, those in its folder.
+        a table of subjects, those in its folder. Label files among them are used if
+        the table gives no labels.
 
     Returns
     -------
@@ -50,6 +54,8 @@ def read_label_table(
     """
     path = Path(path).expanduser()
     chosen = None if files is None else find_recordings(files)
+    if chosen is not None:  # label files may be passed with their recordings
+        chosen = [file for file in chosen if not holds_labels(file)]
     try:
         table = read_file_table(path)
         _check_filled(table)
@@ -67,6 +73,8 @@ def read_label_table(
     table = table.drop(columns=others).join(typed_columns(table[others]))[
         first + table.columns.drop(first).tolist()
     ]
+    passed = [str(locate(name)) for name in files or ()]
+    table.attrs[ORIGIN] = str(locate(path)), list(dict.fromkeys(passed))
     return table.reset_index(drop=True)
 
 

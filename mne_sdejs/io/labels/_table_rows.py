@@ -1,6 +1,5 @@
 """Turn the rows of a label table into recordings, with their facts and events."""
 
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -18,7 +17,7 @@ from ._table import (
 )
 
 
-def entries_of(table: pd.DataFrame, wants_events: bool | None) -> list[Entry]:
+def _entries_of(table: pd.DataFrame, wants_events: bool | None) -> list[Entry]:
     """Return the recordings of a table. Where its rows are events, a file has many."""
     if "file" not in table:
         return []
@@ -54,42 +53,50 @@ def entries_of(table: pd.DataFrame, wants_events: bool | None) -> list[Entry]:
     return list(entries.values())
 
 
-def use_tables(
-    listing: Listing, paths: Sequence[Path], wants_events: bool | None
-) -> None:
-    """Describe the recordings by a table that lay among them, or say why not."""
-    files = {e.name: e for e in listing.entries if isinstance(e.source, Path)}
+def choose_table(listing: Listing, wants_events: bool | None) -> pd.DataFrame | None:
+    """Return the one table among the recordings that describes them all."""
+    files = [entry.source for entry in listing.entries]
     tables = {}
-    for path in paths:
+    for path in listing.tables if all(isinstance(f, Path) for f in files) else ():
         try:
-            tables[path] = read_label_table(path, list(files))
-            listing.unused[str(path)] = "a table of files; to use it, give --table"
+            tables[path] = read_label_table(path, files)
         except ValueError as error:
             listing.unused[str(path)] = str(error).removeprefix(f"{path}: ")
     if len(tables) == 1:
         ((path, table),) = tables.items()
         if not (wants_events and labels_whole_files(table)):
-            _describe(files.values(), table, wants_events)
             del listing.unused[str(path)]
-            listing.tables.append(path)
+            listing.tables = [path]
             listing.notes.append(f"The recordings are described by the table {path}.")
-    for path in paths:
-        if str(path) in listing.unused and has_onsets(read_file_table(path)):
-            for entry in (entry for entry in files.values() if not entry.labels):
-                entry.missing_labels = (
-                    f"{path.name} may list its events, but is not used"
-                )
+            return table
+    for path in (path for path in listing.tables if has_onsets(read_file_table(path))):
+        for entry in (entry for entry in listing.entries if not entry.labels):
+            entry.missing_labels = f"{path.name} may list its events, but is not used"
+    listing.tables = []
+    return None
 
 
-def _describe(
-    entries: Iterable[Entry], table: pd.DataFrame, wants_events: bool | None
+def join_table(
+    listing: Listing, table: pd.DataFrame, wants_events: bool | None, target: str | None
 ) -> None:
-    by_target = {entry.source.resolve(): entry for entry in entries}
-    for row in entries_of(table, wants_events):
-        entry = by_target[row.source.resolve()]
-        entry.facts = row.facts
-        entry.labels = row.labels or entry.labels
-        entry.missing_labels = "" if row.labels else entry.missing_labels
+    """Let a table list the recordings. They keep their label files if it gives none."""
+    found = {entry.source.resolve(): entry for entry in listing.entries}
+    listing.entries = _entries_of(table, wants_events)
+    names_events = any(entry.labels for entry in listing.entries)
+    has_target = heading_key(target or "label") in map(heading_key, table)
+    for entry in listing.entries:
+        is_file = isinstance(entry.source, Path)
+        own = found.pop(entry.source.resolve(), None) if is_file else None
+        if own and (names_events or (has_target and not wants_events)):
+            listing.unused |= {str(p): "the table gives the labels" for p in own.labels}
+        elif own:
+            entry.labels, entry.missing_labels = own.labels, own.missing_labels
+    for entry in found.values():
+        paths = entry.source, *entry.labels
+        listing.unused |= dict.fromkeys(map(str, paths), "not in the table")
+    for entry in listing.entries:
+        for source in entry.labels:
+            listing.unused.pop(str(source) if isinstance(source, Path) else "", None)
 
 
 def _has_events(table: pd.DataFrame, wants_events: bool | None) -> bool:
