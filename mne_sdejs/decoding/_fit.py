@@ -51,6 +51,9 @@ class Training:
         self._learnt = self._singles + self._patterns
         learnt = [describe_candidates(self._learnt)] if self._learnt else []
         self._info = pd.concat([table.columns, *learnt], ignore_index=True)
+        self._avoided = np.zeros(len(self._info), bool)
+        if table.avoid is not None:
+            self._avoided = pd.notna(table.avoid(table, self._info))
 
     def select(self, count: int) -> tuple[Selection, SDEJSSelector]:
         """Rank the plain columns with `SDEJSSelector`, and insert the patterns."""
@@ -133,11 +136,17 @@ class Training:
         )
 
     def _weigh_learners(self, count: int) -> tuple[Screen, Stacking]:
+        task, avoided = self._task, self._avoided
         screen = Screen(
-            self._table, self._rows, self._singles, self._info, self._task, count
+            self._table, self._rows, self._singles, self._info, task, count, avoided
         )
-        plain = predict_folds(self._task, screen.values, count)
-        return screen, Stacking(plain, self._patterns, self._task, count)
+        plain = predict_folds(task, screen.values, count)
+        # The patterns come last, each with a column for each target.
+        shape = len(self._patterns), task.targets.shape[1]
+        is_avoided = (
+            avoided[len(avoided) - np.prod(shape) :].reshape(shape).mean(axis=1) > 0.5
+        )
+        return screen, Stacking(plain, self._patterns, task, count, is_avoided)
 
     def _spatial_columns(self, selected: Array) -> SpatialColumns:
         parts, start = [], self._table.X.shape[1]

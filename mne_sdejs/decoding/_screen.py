@@ -30,6 +30,7 @@ class Screen:
         info: pd.DataFrame,
         task: Task,
         count: int,
+        avoided: Array,
     ) -> None:
         parts = [RowView.of(table.X)[rows]]
         if singles:
@@ -44,6 +45,9 @@ class Screen:
             barred = np.flatnonzero(
                 goes_with_target(table.undefined[rows], task.targets)
             )
+        avoided = avoided[: relevance.shape[1]]
+        if np.sum(~avoided) >= count:
+            barred = np.union1d(barred, np.flatnonzero(avoided))
         relevance[:, barred] = -1
         *trials, order = (best_first(each) for each in relevance.round(12))
         size = max(count, POOL if len(rows) <= MANY_ROWS else POOL // 2)

@@ -23,7 +23,7 @@ class Stacking:
     The base learners are the models of the plain columns, simplest first, and then the
     patterns. We regress the targets on their held-out predictions. A learner gets a
     weight only if its correlation with the residuals exceeds its margin. The patterns
-    that are kept fit into ``count`` columns.
+    that are kept fit into ``count`` columns. One that ``is_avoided`` gets no weight.
     """
 
     skill: Array  # each learner's correlation with the targets
@@ -32,11 +32,17 @@ class Stacking:
     held_out: Array  # the weighted sum of the predictions, (n_epochs, n_targets)
 
     def __init__(
-        self, plain: Array, patterns: list[Candidates], task: Task, count: int
+        self,
+        plain: Array,
+        patterns: list[Candidates],
+        task: Task,
+        count: int,
+        is_avoided: Array,
     ) -> None:
         held_out = np.vstack([plain, *(part.values[None] for part in patterns)])
         self.is_pattern = np.arange(len(held_out)) >= len(plain)
         self.skill = np.array([task.skill(each) for each in held_out])
+        allowed = np.append(np.ones(len(plain), bool), ~is_avoided)
         root = np.sqrt(task.weights)[:, None]
         given = (held_out * root).reshape(len(held_out), -1)
         sizes = np.linalg.norm(given, axis=1) + 1e-30
@@ -49,7 +55,7 @@ class Stacking:
         priors += [_prior(pattern, prior_strength) for pattern in patterns]
         expected, margins = np.transpose(priors)
         gain = self.skill + ridge * expected - margins * task.error
-        self.weights = self._prune(system, gain, count, task.targets.shape[1])
+        self.weights = self._prune(system, gain, allowed, count, task.targets.shape[1])
         if not self.weights.any():
             # No learner beat its margin, but the best is more useful than a constant.
             self.weights[self.skill[: len(plain)].argmax()] = 0.01
@@ -60,9 +66,10 @@ class Stacking:
         self.factors = max(size, 0.01) * self.weights * units
         self.held_out = np.tensordot(self.factors, held_out, 1)
 
-    def _prune(self, system: Array, gain: Array, count: int, width: int) -> Array:
+    def _prune(
+        self, system: Array, gain: Array, allowed: Array, count: int, width: int
+    ) -> Array:
         """Solve, and drop the weakest pattern until the others fit and matter."""
-        allowed = np.ones(len(gain), dtype=bool)
         while True:
             weights = np.zeros(len(gain))
             root = np.linalg.cholesky(system[np.ix_(allowed, allowed)])

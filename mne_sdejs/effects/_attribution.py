@@ -80,7 +80,10 @@ def near_artefacts(table: FeatureTable, rows: pd.DataFrame, engine: Engine) -> A
     for suspect in reversed(find_suspects(table, engine)):
         near = reach(suspect, rows, table.recipe.find(Quality), near=True)
         if suspect.kind == MUSCLE:
-            near &= ~(np.isin(measures(rows), _POWERS) & (rows["fmax"] < _FAINT_HERTZ))
+            is_power = np.isin(measures(rows), _POWERS) | (
+                rows["feature"] == "covariance"
+            )
+            near &= ~(is_power & (rows["fmax"] < _FAINT_HERTZ)).to_numpy()
         marks[near] = suspect.kind
     return marks
 

@@ -22,7 +22,7 @@ _HUM_LEVEL, _HUM_HERTZ = 0.002, 2.0
 # Where muscle differs, it is absent from an electrode whose measure has a larger p.
 _MUSCLE_ABSENT = 0.3
 _RIM = "Fp1", "Fp2", "F7", "F8", "T7", "T8", "P7", "P8", "O1", "O2"
-_BESIDE_METRES = 0.03
+_BESIDE_METRES, _TEMPLE_METRES = 0.03, 0.05
 # The eyes reach the front of the head up to the first frequency, and the rest too.
 _FRONT_HERTZ, _ELSEWHERE_HERTZ = 13.0, 7.5
 # Muscle averages out of these.
@@ -93,7 +93,8 @@ def reach(suspect: Suspect, rows: pd.DataFrame, step: Quality, near: bool) -> Ar
     if suspect.kind == EYES:
         zones = [
             distances(step.electrodes, "Fp1", "Fp2", "F7", "F8") < _BESIDE_METRES,
-            ~np.isin(step.names, step.far),
+            ~np.isin(step.names, step.far)
+            | (distances(step.electrodes, "F7", "F8") < _TEMPLE_METRES),
         ]
         tops = np.select(zones, [np.inf, _FRONT_HERTZ], 0 if near else _ELSEWHERE_HERTZ)
     else:
@@ -110,6 +111,9 @@ def reach(suspect: Suspect, rows: pd.DataFrame, step: Quality, near: bool) -> Ar
     # A pattern lies where its first electrode does.
     partner = rows["partner"].map(by_name).mask(rows["family"] == "spatial")
     reached = low[:, 0] < np.fmax(own, partner).to_numpy()
+    if suspect.kind == EYES:  # whatever its name, it weighs the forehead too
+        is_pattern = rows["statistic"].str.match("(?:covariance|multiband)_pattern")
+        reached |= is_pattern.to_numpy(bool) & (low[:, 0] < _ELSEWHERE_HERTZ)
     is_linear = rows["statistic"].str.match(_LINEAR).to_numpy(bool)
     return reached & ~(is_linear & (suspect.kind == MUSCLE))
 

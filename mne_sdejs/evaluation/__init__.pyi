@@ -4,6 +4,7 @@ from ._predictions import HeldOut as HeldOut
 from ._predictions import metrics_for as metrics_for
 from ._predictions import permutation_p as permutation_p
 from ._predictions import predict_from_covariates as predict_from_covariates
+from ._predictions import predict_from_values as predict_from_values
 from ._predictions import predict_held_out as predict_held_out
 from ._scores import Score as Score
 from ._summary import stability_index as stability_index

@@ -171,13 +171,15 @@ def predict_held_out(
 
 def predict_from_covariates(design: Design, splits: Sequence[Split]) -> HeldOut:
     """Predict the target from the covariates alone, with a linear model."""
-    linear = (
-        Ridge() if design.continuous else LogisticRegression(class_weight="balanced")
-    )
     values = design.covariate_values.to_numpy()
-    table = FeatureTable(
-        values, replace(design, covariates=(), categorical=(), numeric=())
-    )
+    plain = replace(design, covariates=(), categorical=(), numeric=())
+    return predict_from_values(FeatureTable(values, plain), splits)
+
+
+def predict_from_values(table: FeatureTable, splits: Sequence[Split]) -> HeldOut:
+    """Predict the target from all columns of a small table, with a linear model."""
+    logistic = LogisticRegression(class_weight="balanced", solver="newton-cholesky")
+    linear = Ridge() if table.design.continuous else logistic
     job = partial(_predict_plainly, make_pipeline(StandardScaler(), linear))
     return _pool(table.design, splits, list(hold_out(job, table, splits)), [])
 

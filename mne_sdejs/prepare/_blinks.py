@@ -75,7 +75,9 @@ class Blinks(Step):
                 )
                 if _is_blink(field[poles], field[frontal], field[far]):
                     signals[electrodes] -= np.nan_to_num(field[electrodes, None]) * wave
-                    counts[row] += 1
+                    # One that is cut by an edge is found in the next window too.
+                    is_cut = (is_large[row] * span)[[0, -1]].any()
+                    counts[row] += 0.5 if is_cut else 1
 
     def describe(self, layout: Layout) -> str:
         return (

@@ -18,6 +18,7 @@ from ..effects import (
 from ..evaluation import HeldOut, Score
 from ..events import Detections, score_detections
 from ..table import FeatureTable
+from ._quality import quality_by_recording
 
 _MOST_DESCRIBED = 20
 
@@ -38,6 +39,7 @@ class Results:
     background: Any = None
     planned: pd.DataFrame | None = None
     changes: Changes | None = None
+    artefact_score: Score | None = None
 
     @property
     def design(self) -> Design:
@@ -78,6 +80,14 @@ class Results:
     def scored(self) -> FeatureTable:
         """What the decoder was fitted on: the epochs, or each unit's change."""
         return self.table if self.changes is None else self.changes.table
+
+    @cached_property
+    def quality(self) -> pd.DataFrame:
+        """A row a recording, with its artefacts and whether it is an ``outlier``.
+
+        :doc:`/artefacts` describes the columns.
+        """
+        return quality_by_recording(self.table)
 
     @property
     def predictions(self) -> pd.DataFrame | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ..design import FEWEST_PAIRED, plural
 from ..events import Detections
+from ._quality import describe_quality
 from ._results import Results
 
 _MOST_COPIES_NAMED = 12
@@ -48,6 +49,8 @@ def _verdict(study: Results) -> Iterator[str]:
             f"Adjusted for {names}, so that these alone would reach chance. Unadjusted "
             f"and with no EEG, they score {study.covariate_score}."
         )
+    if study.artefact_score is not None:
+        yield f"Eyes and muscle alone score {study.artefact_score}."
     if study.detections is not None:
         yield describe_detections(study.detections)
     n_units = design.units.max() + 1
@@ -89,6 +92,7 @@ def cautions(study: Results) -> Iterator[str]:
         rest = len(copies) - _MOST_COPIES_NAMED
         more = f"; and {rest:,} more" if rest > 0 else ""
         yield f"These hold copies of the same signal, never split apart: {named}{more}."
+    yield from describe_quality(study.table, study.ranking)
     yield from study.table.notes
 
 

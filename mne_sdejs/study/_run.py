@@ -29,6 +29,7 @@ from ..features import FeatureExtractor, holds_mains, mains_frequencies
 from ..inspection import ranking_table
 from ..selection import RankingSelector
 from ..table import FeatureTable
+from ._artefacts import marks_of, score_artefacts, wary
 from ._study import Study
 
 # The fits on a larger table take turns, or memory would grow with the cores.
@@ -167,10 +168,12 @@ def run_study(
         return design.splits(cv, n_repeats or _n_repeats(design), random_state)
 
     def predict(table: FeatureTable) -> HeldOut:
+        table = wary(table, background is not None)
         return predict_held_out(blank, table, split(table.design), n_jobs)
 
     def fit() -> Any:
-        return clone(blank).fit(_adjusted(table), design.y, design.units)
+        training = _adjusted(wary(table, background is not None))
+        return clone(blank).fit(training, design.y, design.units)
 
     if table.X.nbytes > _MOST_BYTES_IN_PARALLEL:
         n_jobs = 1
@@ -183,6 +186,7 @@ def run_study(
     ranking = ranking_table(decoder)
     mains = mains_frequencies(table.extractor.info_)
     ranking["holds_mains"] = holds_mains(ranking[["fmin", "fmax"]].to_numpy(), mains, 0)
+    ranking["artefact"] = marks_of(table, ranking)
     if held_out is None:
         return result(decoder, ranking, background=background)
 
@@ -207,6 +211,7 @@ def run_study(
         covariate_score,
         stability_index(held_out.selections, len(ranking)),
         background,
+        artefact_score=score_artefacts(table, split(design), metric),
     )
 
 

@@ -24,6 +24,7 @@ _TABLES = (
     "planned",
     "groups",
     "participants",
+    "quality",
 )
 _OWN = ("report.html", "study.model", "figures", *(f"{name}.csv" for name in _TABLES))
 
@@ -87,6 +88,7 @@ def _write(study: Results, folder: Path, title: str) -> None:
         study.planned,
         None if means is None else means.reset_index(allow_duplicates=True),
         study.participants.reset_index(names="description"),
+        None if study.table.quality is None else study.quality,
     )
     for name, table in zip(_TABLES, tables, strict=True):
         if table is not None:
@@ -98,6 +100,7 @@ def _scores(study: Results) -> pd.DataFrame | None:
         *(("epochs", score) for score in study.scores.values()),
         ("subjects", study.subject_score),
         ("covariates", study.covariate_score),
+        ("artefacts", study.artefact_score),
     ]
     rows = [{"of": of, **asdict(score)} for of, score in scores if score is not None]
     return pd.DataFrame(rows) if rows else None

@@ -23,7 +23,8 @@ class Study(Results):
         Fitted on all of them.
     ranking : pandas.DataFrame
         Its `ranking_table`. ``frequency`` is the share of training sets that selected
-        the feature too.
+        the feature too, and ``artefact`` names what differs near it: see
+        :doc:`/artefacts`.
     score : Score | None
         The held-out score that was asked for. None if the data cannot be split.
     scores : dict
@@ -33,6 +34,8 @@ class Study(Results):
         every class, the share of subjects whose classes come out the right way round.
     covariate_score : Score | None
         What the covariates predict with no EEG, on the same splits.
+    artefact_score : Score | None
+        What the measures of eyes and muscle predict alone, on the same splits.
     stability : float
         The `stability_index` of the training sets' selections.
     background : object | None

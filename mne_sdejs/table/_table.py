@@ -56,6 +56,9 @@ class FeatureTable:
         What was read and left out. Print it, or see its ``tables()``.
     sizes : ndarray, shape (2, n_channels) | None
         The range of each channel's standard deviation, bar the extreme 1% of epochs.
+    avoid : callable | None
+        Given a training table and a ``feature_info_``, it returns a reason for each
+        feature that a decoder should do without, and None for the others.
     notes : tuple of str
         What was left out for the question that was asked.
     """
@@ -73,6 +76,7 @@ class FeatureTable:
     recipe: Any = field(default=None, repr=False, kw_only=True)
     account: Any = field(default=None, repr=False, kw_only=True)
     sizes: Array | None = field(default=None, repr=False, kw_only=True)
+    avoid: Any = field(default=None, repr=False, kw_only=True)
     notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:

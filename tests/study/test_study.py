@@ -188,7 +188,7 @@ def test_real_rest_against_arithmetic_is_above_chance_with_any_seed(real_data):
         info = mne.create_info(stored["ch_names"].tolist(), 125, "eeg")
         metadata = pd.DataFrame({"subject": np.tile(stored["subject"], 6)})
     epochs = mne.EpochsArray(data, info, events, metadata=metadata)
-    table = sdejs.run_study(epochs, extractor=BANK, n_repeats=1).table
+    table = sdejs.extract_cohort(epochs, extractor=BANK, clean=False)
     scores = [sdejs.run_study(table, random_state=seed).score for seed in range(3)]
     limits = np.array([(score.low, score.high) for score in scores])
     assert limits.min() > 0.53
