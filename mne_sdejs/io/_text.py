@@ -15,7 +15,10 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _DELIMITERS = ",;\t|"
 MISSING = ("", "n/a", "#n/a", "nan")
 # Among words, "NA" and "None" may be a class or someone's initials.
-MISSING_NUMBER = (*MISSING, "na", "none", "null", "-", ".", "?")
+MISSING_NUMBER = (
+    *(*MISSING, "na", "none", "null", "-", ".", "?"),
+    *("#div/0!", "#value!", "#num!", "#ref!"),
+)
 
 Rows = Iterator[tuple[int, list[str]]]
 
@@ -62,6 +65,12 @@ def read_cells(
 def as_numbers(cells: pd.Series) -> pd.Series:
     """Return text as numbers, with a decimal point or comma; NaN where it is none."""
     cells = cells.str.normalize("NFKC")
+    # A mark sets thousands apart if it is a space, or if the other one is the decimal.
+    for mark, decimal in (" ", ""), (",", "."), (".", ","):
+        groups = rf"-?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d+)?"
+        marked = cells[cells.str.contains(mark, regex=False)]
+        if marked.str.fullmatch(groups).all() and _has_decimals(cells, decimal):
+            cells = cells.str.replace(mark, "")
     # 1,234 is a thousand or one, unless another cell shows what the comma is for.
     if not cells[cells.str.contains(",")].str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all():
         cells = cells.str.replace(",", ".")
@@ -92,6 +101,11 @@ def typed_columns(cells: pd.DataFrame) -> pd.DataFrame:
         if len(filled) and numbers.notna().all() and not are_names:
             table[name] = numbers
     return table
+
+
+def _has_decimals(cells: pd.Series, mark: str) -> bool:
+    """Tell whether a mark is surely decimal, as it is in 1,5 but not in 1,500."""
+    return not mark or bool(cells.str.contains(rf"\{mark}(?:\d\d?|\d{{4,}})$").any())
 
 
 def _readings(path: Path) -> Iterator[Rows]:
@@ -136,7 +150,12 @@ def _tabulate(header: list[str], rows: dict[int, list[str]]) -> pd.DataFrame:
     for name, key in zip(header, keys, strict=True):
         if name and keys.count(key) > 1:
             raise ValueError(f"the header names {name!r} more than once")
-    rows = {line: row for line, row in rows.items() if row != header}
+    # Rules, and the fence of text that was copied from a page, are no rows.
+    rows = {
+        line: row
+        for line, row in rows.items()
+        if row != header and "".join(row).strip("-`")
+    }
     if not rows:
         raise NoRowsError("there are no rows below the header")
     # R writes row names without a heading, not even an empty one.

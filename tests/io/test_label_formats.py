@@ -22,7 +22,7 @@ def recording(path, seconds=240, start=None, seed=0):
 
 
 def labelled_by(folder, name, text, *arguments, start=None, **options):
-    (folder / name).write_text(text)
+    (folder / name).write_text(text, "utf-8")
     files = [recording(folder / "x.edf", start=start), folder / name]
     return extract(files, *arguments, **options)
 
@@ -232,6 +232,24 @@ def test_onsets_in_another_unit_are_refused(tmp_path, per_second):
     message = re.escape("23 of its 24 rows start after") + ".*start .samples"
     with pytest.raises(ValueError, match=message):
         labelled_by(tmp_path, "x.csv", "\n".join(["start,duration,label", *lines]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'onset (ms),duration\n500.5,4000\n"10,000","5,000.5"',
+        "onset (ms);duration\n500,5;4000\n10.000;5.000,5",
+        "onset (ms);duration\n500,5;4000\n10\u00a0000;5 000,5",
+        "```csv\nonset,duration\n-,-\n0.5,4\n10,5\n```",
+    ],
+)
+def test_onsets_as_spreadsheets_and_pages_show_them(tmp_path, text):
+    assert onsets(labelled_by(tmp_path, "x.csv", text, 4), "event") == [0.5, 10]
+
+
+def test_an_open_quote_swallows_no_rows(tmp_path):
+    with pytest.raises(ValueError, match="close the quote"):
+        labelled_by(tmp_path, "x.csv", 'onset,duration,label\n0,9,"a\n10,9,b')
 
 
 def test_each_row_is_counted(tmp_path):

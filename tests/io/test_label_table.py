@@ -46,7 +46,7 @@ def test_error_names_the_cause(tmp_path, text, message):
 
 
 def test_other_columns_are_kept(tmp_path):
-    table = read(tmp_path, "File;Patient;age;site\na;01;31,5;007\nb;2;n/a;")
+    table = read(tmp_path, "File;Patient;age;site\na;01;31,5;007\nb;2;#DIV/0!;")
     assert list(table) == ["file", "Patient", "age", "site"]
     assert table["Patient"].tolist() == ["01", "2"]
     assert table.fillna(-1)[["age", "site"]].to_numpy().tolist() == [

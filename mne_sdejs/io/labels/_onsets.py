@@ -99,6 +99,10 @@ def find_texts(table: pd.DataFrame, keys: Sequence[str] = TEXT_HEADINGS) -> pd.S
     """Return the first column of labels that is not empty."""
     for name in filter(None, (find_heading(table, [key]) for key in keys)):
         texts = _as_text(table)[name].replace("", "n/a")
+        if texts.str.contains("\n").any():
+            raise ValueError(
+                f"a {name} holds a line break: remove it, or close the quote"
+            )
         if (texts != "n/a").any():
             return texts
     return pd.Series(_UNNAMED, table.index, object)
