@@ -137,5 +137,6 @@ def _print(study: Study) -> None:
     print("Findings:", *study.findings, sep="\n  ")
     print(f"Best of {len(study.ranking):,} features, on {len(study.table):,} epochs:")
     for row in study.ranking.head(10).itertuples():
-        print(f"{row.rank:4}  {row.name}")
+        mark = f"  (could be: {row.artefact})" if isinstance(row.artefact, str) else ""
+        print(f"{row.rank:4}  {row.name}{mark}")
     print(study.verdict(), *study.cautions, sep="\n")

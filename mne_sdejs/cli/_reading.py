@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _SELECTABLE = ("subject", "session", "task")
 _PASSED_AS_GIVEN = (
     *("overlap", "background", "tmin", "tmax", "exclude", "l_freq", "h_freq"),
-    *("mains", "resample", "montage", "unit", "stream", "cache", "n_jobs"),
+    *("mains", "resample", "montage", "unit", "stream", "cache", "n_jobs", "clean"),
 )
 
 
@@ -116,6 +116,12 @@ def _add_signals(add: Any) -> None:
         default="auto",
         metavar="HZ",
         help="the hum to remove, or 'none' (default: the headers', or 50 and 60)",
+    )
+    add(
+        "--no-clean",
+        dest="clean",
+        action="store_false",
+        help="leave the blinks and bad channels of scalp EEG, and all above 45 Hz",
     )
     add("--resample", type=float, metavar="HZ", help="a new sampling rate")
     add_file_options(add)

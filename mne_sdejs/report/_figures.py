@@ -18,6 +18,8 @@ from ..effects import (
     POOLED,
     SPECTRUM,
     STANDARD,
+    is_finding,
+    is_marked,
     leading_effect,
     measures,
 )
@@ -27,7 +29,7 @@ from ..results import Results
 # Every name that `figures` can give.
 FIGURE_NAMES = re.compile(
     r"(time|band|frequency|standard|network)-effects(-\d+)?|values|"
-    r"interaction-\d+|importance|predictions|detections"
+    r"interaction-\d+|importance|predictions|detections|quality"
 )
 _MOST_CONTRASTS, _MOST_HEADS = 3, 5
 _MODEL = "This shows what the model uses, not where the effects are."
@@ -48,6 +50,7 @@ def figures(study: Results) -> dict[str, Picture]:
         "groups": _interactions,
         "features": _features,
         "score": _score,
+        "quality": _quality,
     }
     with mne.use_log_level("error"):
         return {
@@ -81,8 +84,17 @@ def _findings(study: Results) -> Iterator[tuple[str, Figure, str]]:
         suffix = f"-{contrasts.index(contrast) + 1}" if len(contrasts) > 1 else ""
         for name, figure, caption in _maps(study, contrast, contrast == drawn[0]):
             yield name + suffix, figure, caption
-    if len(drawn) and not study.design.crossed_with:
-        yield _values(study, leading_effect(study.effects, drawn[0]))
+    found = drawn[drawn.isin(study.effects["contrast"][is_finding(study.effects)])]
+    if len(found) and not study.design.crossed_with:
+        yield _values(study, leading_effect(study.effects, found[0]))
+
+
+def _quality(study: Results) -> Iterator[tuple[str, Figure, str]]:
+    if study.table.quality is not None:
+        count = study.quality.columns.isin(viz.QUALITY_LABELS).sum()
+        axes = _panels(count, 0.5 + 1.9 * count, 2.8)
+        figure = viz.plot_quality(study.quality, axes=axes, show=False)
+        yield "quality", figure, "A dot a recording. Outliers have a black edge."
 
 
 def _interactions(study: Results) -> Iterator[tuple[str, Figure, str]]:
@@ -105,6 +117,8 @@ def _maps(
     n_channels = rows["channel"][measured != POOLED].nunique()
     options: dict[str, Any] = {"contrast": contrast, "show": False}
     marks = "White dots are significant after correction over all features."
+    if is_marked(rows).any():
+        marks += " Crosses are too, but an artefact or a confound could explain them."
     if n_channels == 1:
         marks += " The band is each effect's own interval."
     size = viz.map_size(n_channels)
@@ -141,7 +155,7 @@ def _maps(
     if NETWORK in wanted and viz.fits_on_head(info, info["ch_names"]):
         ax = _panels(1, 5, 3.8)[0]
         figure = viz.plot_network_effects(effects, info, ax=ax, **options)
-        yield "network-effects", figure, f"The significant pairs, {contrast}."
+        yield "network-effects", figure, f"The significant, unmarked pairs, {contrast}."
 
 
 def _values(study: Results, best: pd.Series) -> tuple[str, Figure, str]:

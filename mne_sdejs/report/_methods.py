@@ -11,6 +11,7 @@ import pandas as pd
 from ..results import Results
 from ..selection import SDEJSSelector
 from . import _html as html
+from ._cleaning import artefact_methods, preparation_methods, spectral_methods
 from ._standard import REFERENCES, standard_methods
 
 _PACKAGES = "mne-sdejs mne numpy scipy scikit-learn pywavelets numba"
@@ -55,7 +56,7 @@ def _data(study: Results) -> Iterator[str]:
     if source := table.extractor.info_["description"]:
         yield f"Data: {source.rstrip('.')}."
     if table.recipe is not None:
-        yield table.recipe.describe()
+        yield from preparation_methods(study)
     else:
         yield (
             f"Signals were sampled at {sfreq:.5g} Hz, with a pass band "
@@ -77,6 +78,7 @@ def _data(study: Results) -> Iterator[str]:
         f"({', '.join(table.columns['family'].unique())}) were computed with mne-sdejs "
         f"{version('mne-sdejs')} and MNE-Python (Gramfort et al., 2013)."
     )
+    yield from spectral_methods(study)
 
 
 def _channels(names: list[str]) -> str:
@@ -128,6 +130,7 @@ def _effects(study: Results) -> Iterator[str]:
             "Factors with more than two classes also had an overall F test: Welch's "
             "between units, and Greenhouse and Geisser's within them."
         )
+    yield from artefact_methods(study)
     if study.planned is not None:
         yield "The planned tests were run alike, and corrected only among themselves."
     yield (

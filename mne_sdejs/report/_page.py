@@ -11,6 +11,7 @@ from ..inspection import best_values
 from ..results import Results, cautions, verdict
 from ..table import FeatureTable
 from . import _html as html
+from ._cleaning import quality
 from ._figures import Picture, figures
 from ._methods import methods, settings
 from ._terms import groups, planned
@@ -61,10 +62,13 @@ def _features(study: Results) -> str:
     rows["Direction on its own"] = top["name"].map(_directions(study))
     if "frequency" in top:
         rows["Chosen in folds"] = top["frequency"].map("{:.0%}".format)
+    if top["artefact"].notna().any():
+        rows["Could be"] = top["artefact"].fillna("")
     text = (
         f"The model uses these {study.n_selected} features together. It drops a "
         "feature if a similar one stays, and may keep one that only cancels noise, so "
-        "this is no list of the effects. A star marks a significant effect."
+        "this is no list of the effects. A star marks a significant effect with no "
+        "other explanation."
     )
     if study.score is None or not study.score.beats_chance:
         text = f"The model is not shown to beat chance, so these may be noise. {text}"
@@ -81,7 +85,7 @@ def _directions(study: Results) -> dict[str, str]:
     is_learnt = ~top["name"].isin(tested["name"]).to_numpy()
     found = {
         row.name: f"{text} ({effect_symbol(test)} = {row.effect:.2f})"
-        + ("*" if row.significant else "")
+        + ("*" if row.significant and pd.isna(row.artefact) else "")
         for row, test, text in _clearest(tested)
     }
     if is_learnt.any():
@@ -138,6 +142,7 @@ _SECTIONS = [
     ("Which few features are enough", "features", _features),
     ("How well they predict", "score", _score),
     ("Cautions", "cautions", _cautions),
+    ("Quality", "quality", quality),
     ("Data", "data", _data),
     ("Methods", "methods", methods),
     ("Settings", "settings", settings),

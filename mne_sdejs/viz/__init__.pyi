@@ -17,6 +17,8 @@ from ._interaction import plot_interaction as plot_interaction
 from ._network import plot_network_effects as plot_network_effects
 from ._predictions import plot_predictions as plot_predictions
 from ._protocol import save_protocol as save_protocol
+from ._quality import QUALITY_LABELS as QUALITY_LABELS
+from ._quality import plot_quality as plot_quality
 from ._sensors import fits_on_head as fits_on_head
 from ._values import plot_feature as plot_feature
 from ._values import plot_spectra as plot_spectra

@@ -19,6 +19,8 @@ from ..effects import (
     band_of,
     described_tests,
     effect_symbol,
+    is_finding,
+    is_marked,
     measures,
 )
 from ._sensors import draw_head, located
@@ -32,6 +34,8 @@ _DOTS: dict[str, Any] = {
     "markeredgecolor": "black",
     "markeredgewidth": 0.7,
 }
+# Significant, but with another explanation.
+_CROSSES: dict[str, Any] = {"marker": "x", "color": "black", "markeredgewidth": 0.7}
 
 
 def plot_band_effects(
@@ -97,10 +101,13 @@ def plot_band_effects(
             image_interp="linear",
             res=96,
         )
+        _cross_out(ax, is_marked(shown)[shown["significant"]].to_numpy())
         name = f"{name.replace('_', ' ')}\n" if statistics else f"{band_of(name)}, "
         title = f"{name}{band['fmin'].iloc[0]:.3g}–{band['fmax'].iloc[0]:.3g} Hz"
         ax.set_title(plain([title])[0], fontsize="medium")
-        count = f"{band['significant'].sum()} of {len(band)} significant"
+        count = f"{is_finding(band).sum()} of {len(band)} significant"
+        if n_marked := is_marked(band).sum():
+            count += f",\nand {n_marked} marked"
         ax.set_xlabel(count, fontsize="small")
     axes[0].figure.colorbar(
         image, ax=axes, label=colour_label(test), shrink=0.8, aspect=12
@@ -205,18 +212,28 @@ def colour_label(test: dict[str, Any]) -> str:
     return f"Effect ({effect_symbol(test)})\n+ is higher in {higher}\nthan in {lower}"
 
 
+def _cross_out(ax: Axes, is_crossed: Array) -> None:
+    """Turn some of the white dots that MNE has drawn on a head into crosses."""
+    if is_crossed.any():
+        (dots,) = (line for line in ax.lines if line.get_markerfacecolor() == "white")
+        places = np.asarray(dots.get_xydata())
+        dots.set_data(places[~is_crossed].T)
+        ax.plot(*places[is_crossed].T, ls="", markersize=5, **_CROSSES)
+
+
 def _draw_map(rows: pd.DataFrame, test: dict[str, Any], ax: Axes | None) -> Axes:
     """Draw the effects of ranges from ``start`` to ``stop``."""
     codes, channels = pd.factorize(rows["channel"])
     centres = ((rows["start"] + rows["stop"]) / 2).to_numpy()
-    marked = rows["significant"].to_numpy()
+    looks = (is_finding(rows).to_numpy(), _DOTS), (is_marked(rows).to_numpy(), _CROSSES)
     ax = get_axes(ax, *map_size(len(channels)))
     if len(channels) == 1:
         ax.axhline(0, color="grey", linewidth=0.8)
         band = rows["effect_low"], rows["effect_high"]
         ax.fill_between(centres, *band, color=COLOURS[0], alpha=0.2, linewidth=0)
         ax.plot(centres, rows["effect"], color=COLOURS[0])
-        ax.plot(centres[marked], rows["effect"][marked], ls="", markersize=5, **_DOTS)
+        for at, look in looks:
+            ax.plot(centres[at], rows["effect"][at], ls="", markersize=5, **look)
         ax.set_ylabel(colour_label(test))
         return ax
     places, first, columns = np.unique(centres, return_index=True, return_inverse=True)
@@ -233,7 +250,8 @@ def _draw_map(rows: pd.DataFrame, test: dict[str, Any], ax: Axes | None) -> Axes
         vmax=limit,
         rasterized=True,
     )
-    ax.plot(centres[marked], codes[marked], ls="", markersize=4, **_DOTS)
+    for at, look in looks:
+        ax.plot(centres[at], codes[at], ls="", markersize=4, **look)
     step = -(-len(channels) // _MOST_LABELS)
     ticks = range(0, len(channels), step)
     ax.set_yticks(ticks, plain(channels[::step]), fontsize=7)

@@ -47,7 +47,8 @@ def plot_ranking(
             Patch(color=colours[name], label=name) for name in top["family"].unique()
         ]
         ax.legend(handles=keys, loc="lower right", frameon=False)
-    _label_rows(ax, top["name"])
+    marks = top.reindex(columns=["artefact"])["artefact"].map(" ({}?)".format, "ignore")
+    _label_rows(ax, top["name"] + marks.astype(object).fillna(""))
     ax.set_xlabel("Score: how much the model uses it")
     return finish(ax, show)
 

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from ..effects import NETWORK, meaning
+from ..effects import NETWORK, is_finding, meaning
 from ._effects import SIGNED_MAP, choose_rows, colour_label, colour_limit
 from ._sensors import located
 from ._style import finish, get_axes, plain
@@ -59,7 +59,7 @@ def plot_network_effects(
     places = pd.DataFrame(np.asarray(ax.collections[-1].get_offsets()), names)
     is_placed = rows["channel"].isin(names) & rows["partner"].isin(names)
     # The strongest lines are drawn last, on top.
-    shown = rows[rows["significant"] & is_placed].sort_values("effect", key=abs)
+    shown = rows[is_finding(rows) & is_placed].sort_values("effect", key=abs)
     ends = np.stack([places.loc[shown[end]] for end in ("channel", "partner")], axis=1)
     lines = LineCollection(list(ends), array=shown["effect"], cmap=SIGNED_MAP, zorder=0)
     limit = colour_limit(rows, test)
