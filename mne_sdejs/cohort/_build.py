@@ -22,7 +22,7 @@ from ..design import (
 )
 from ..features import FeatureExtractor, Measured
 from ..io import Listing, label_mapping, list_markers
-from ..prepare import Recipe
+from ..prepare import Recipe, Setup
 from ..table import FeatureTable, make_table
 from ._accounting import give_account
 from ._dropouts import informative_dropouts
@@ -99,6 +99,7 @@ def build_table(
         quality=quality,
         recipe=recipe,
         account=account,
+        setup=Setup.learn([rows.member.recording for rows in plans]),
     )
     return replace(table, design=_with_documented_columns(table.design))
 

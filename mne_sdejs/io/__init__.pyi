@@ -10,6 +10,7 @@ from ._channels import BRAIN as BRAIN
 from ._channels import CONTACTS as CONTACTS
 from ._channels import ELECTRODES as ELECTRODES
 from ._channels import Position as Position
+from ._channels import channel_key as channel_key
 from ._channels import follow_the_standard as follow_the_standard
 from ._channels import is_ear as is_ear
 from ._channels import standard_position as standard_position
@@ -17,6 +18,7 @@ from ._entry import Entry as Entry
 from ._entry import Listing as Listing
 from ._find import companions as companions
 from ._find import expand as expand
+from ._find import root_of as root_of
 from ._listing import list_recordings as list_recordings
 from ._markers import list_markers as list_markers
 from ._markers import match_labels as match_labels
@@ -24,12 +26,14 @@ from ._markers import read_markers as read_markers
 from ._open import open_recording as open_recording
 from ._open import release as release
 from ._open import reopen as reopen
+from ._probe import probe as probe
 from ._recording import Hints as Hints
 from ._recording import Recording as Recording
 from ._recording import Signal as Signal
 from ._recording import annotation_table as annotation_table
 from ._recording import passband_of as passband_of
 from ._recording import volts_in as volts_in
+from ._signature import SPECTRUM_HZ as SPECTRUM_HZ
 from ._text import MISSING as MISSING
 from ._text import MISSING_NUMBER as MISSING_NUMBER
 from ._text import heading_key as heading_key

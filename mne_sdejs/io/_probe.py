@@ -5,6 +5,7 @@ import numpy as np
 from .._utils import Array, hum_frequencies, line_prominence, remove_hum
 from ._channels import ELECTRODES, is_ear
 from ._recording import Recording, Signal, volts_in
+from ._signature import signature_of
 
 _N_PIECES = 9
 # EEG is never this large in volts, so larger numbers are in microvolts.
@@ -37,6 +38,8 @@ def probe(recording: Recording) -> None:
         steps = _median_of_positive(differences * is_live)
         for signal in signals:
             signal.size, signal.step = typical[signal.row], steps[signal.row]
+        if sfreq == next(iter(recording.data)) or recording.signature is None:
+            recording.signature = signature_of(pieces, signals, sfreq)
         if np.isfinite(shared := _shared_variance(np.diff(pieces), signals)):
             recording.shared = shared
         ears = [

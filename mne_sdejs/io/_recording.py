@@ -106,6 +106,8 @@ class Recording:
     epochs: Any = None
     # The variance of the electrodes' sum over the sum of their variances.
     shared: float = np.nan
+    # The `Signature` of its electrodes, if it has any.
+    signature: Any = None
     # What the header says of the reference.
     reference: str = ""
     # Whether two ear leads are opposites, as they are if their mean is the reference.

@@ -15,10 +15,15 @@ from ._quality import MUSCLE_BANDS as MUSCLE_BANDS
 from ._quality import Quality as Quality
 from ._recipe import Recipe as Recipe
 from ._recipe import Windows as Windows
+from ._recipe import check_fit as check_fit
 from ._recipe import learn_steps as learn_steps
+from ._recipe import prepare_windows as prepare_windows
+from ._recipe import window_starts_in as window_starts_in
 from ._scalp import DENSE as DENSE
 from ._scalp import distances as distances
 from ._scalp import scalp_electrodes as scalp_electrodes
+from ._setup import Setup as Setup
+from ._steps import Reference as Reference
 from ._windows import WINDOW_COLUMNS as WINDOW_COLUMNS
 from ._windows import Grid as Grid
 from ._windows import count_samples as count_samples

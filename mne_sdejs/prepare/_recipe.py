@@ -187,16 +187,9 @@ class Recipe(Layout):
             and rejected windows are left out.
         """
         recording = open_recording(source)
-        _check_fit(self, recording)
-        starts = self._starts(recording, overlap)
-        seconds = recording.clock.to_wall(starts / self.sfreq)
-        if recording.epochs is not None:
-            seconds = np.full(len(starts), np.nan)
-        joins = break_spans(recording.annotations, self.sfreq)[:, 0]
-        breaks = recording.clock.to_wall(joins / self.sfreq)
-        for part in Preparation(self, recording, recording.data).read(starts):
-            if len(rows := part.rows[part.reasons == ""]):
-                yield Windows(part.data, seconds[rows], rows, part.missing, breaks)
+        check_fit(self, recording)
+        starts = window_starts_in(self, recording, overlap)
+        yield from prepare_windows(self, recording, starts)
 
     def describe(self) -> str:
         """Say how the data were prepared.
@@ -225,24 +218,42 @@ class Recipe(Layout):
         steps = filter(None, (step.describe(self) for step in self.steps))
         return " ".join([text, *steps, "Flat epochs were dropped."])
 
-    def _starts(self, recording: Recording, overlap: float | None) -> Array:
-        if recording.epochs is not None:
-            return np.arange(len(recording.epochs.names))
-        step = self.step
-        if overlap is not None:
-            step = count_samples(self.sfreq, self.duration, overlap)[1]
-        grid = make_grid(recording, self.sfreq, self.n_times, step)
-        if not self.locked:
-            return tile(recording, grid)
-        markers = read_markers(recording, chosen=self.markers)
-        chosen = match_labels(dict.fromkeys(self.markers, ""), markers["text"])
-        if not chosen:
-            raise ValueError(
-                f"It has none of the markers {list(self.markers)}. Its markers are: "
-                f"{list_markers(markers['text']) or 'none'}."
-            )
-        plan = plan_markers(recording, grid, markers, chosen, self.tmin)
-        return plan["start"][plan["reason"] == ""].to_numpy()
+
+def window_starts_in(
+    recipe: Recipe, recording: Recording, overlap: float | None
+) -> Array:
+    """Return the first sample of each window, or the numbers of the epochs."""
+    if recording.epochs is not None:
+        return np.arange(len(recording.epochs.names))
+    step = recipe.step
+    if overlap is not None:
+        step = count_samples(recipe.sfreq, recipe.duration, overlap)[1]
+    grid = make_grid(recording, recipe.sfreq, recipe.n_times, step)
+    if not recipe.locked:
+        return tile(recording, grid)
+    markers = read_markers(recording, chosen=recipe.markers)
+    chosen = match_labels(dict.fromkeys(recipe.markers, ""), markers["text"])
+    if not chosen:
+        raise ValueError(
+            f"It has none of the markers {list(recipe.markers)}. Its markers are: "
+            f"{list_markers(markers['text']) or 'none'}."
+        )
+    plan = plan_markers(recording, grid, markers, chosen, recipe.tmin)
+    return plan["start"][plan["reason"] == ""].to_numpy()
+
+
+def prepare_windows(
+    recipe: Recipe, recording: Recording, starts: Array
+) -> Iterator[Windows]:
+    """Yield the usable ones of these windows."""
+    seconds = recording.clock.to_wall(starts / recipe.sfreq)
+    if recording.epochs is not None:
+        seconds = np.full(len(starts), np.nan)
+    joins = break_spans(recording.annotations, recipe.sfreq)[:, 0]
+    breaks = recording.clock.to_wall(joins / recipe.sfreq)
+    for part in Preparation(recipe, recording, recording.data).read(starts):
+        if len(rows := part.rows[part.reasons == ""]):
+            yield Windows(part.data, seconds[rows], rows, part.missing, breaks)
 
 
 def learn_steps(recipe: Recipe, recordings: list[Recording], options: Any) -> Recipe:
@@ -253,7 +264,7 @@ def learn_steps(recipe: Recipe, recordings: list[Recording], options: Any) -> Re
     return recipe
 
 
-def _check_fit(recipe: Recipe, recording: Recording) -> None:
+def check_fit(recipe: Recipe, recording: Recording) -> None:
     """Refuse a recording that lacks channels, and warn of one that lacks a band."""
     absent = [name for name in recipe.ch_names if not recording.find(name)]
     lacking = [name for name in recipe.reference if not recording.find(name)]

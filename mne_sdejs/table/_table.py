@@ -59,6 +59,8 @@ class FeatureTable:
     avoid : callable | None
         Given a training table and a ``feature_info_``, it returns a reason for each
         feature that a decoder should do without, and None for the others.
+    setup : object | None
+        The reference and spectrum of the recordings, which a `Model` compares with.
     notes : tuple of str
         What was left out for the question that was asked.
     """
@@ -77,6 +79,7 @@ class FeatureTable:
     account: Any = field(default=None, repr=False, kw_only=True)
     sizes: Array | None = field(default=None, repr=False, kw_only=True)
     avoid: Any = field(default=None, repr=False, kw_only=True)
+    setup: Any = field(default=None, repr=False, kw_only=True)
     notes: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
