@@ -21,8 +21,9 @@ def find_exports(files: Mapping[str, tuple[Entry, Recording]]) -> dict[str, str]
         for name, (entry, recording) in files.items()
         if recording.on_disk and recording.epochs is None
     }
-    # The file with the most labels and markers is taken for the original.
-    order = sorted(on_disk, key=lambda name: -len(on_disk[name][1].annotations))
+    # The file with label files, or else with the most markers, is the original.
+    ranks = {n: (not e.labels, -len(r.annotations)) for n, (e, r) in on_disk.items()}
+    order = sorted(on_disk, key=ranks.__getitem__)
     if len({entry.source.suffix.lower() for entry, _ in on_disk.values()}) < 2:
         return {}
     openings = {name: _opening(on_disk[name][1]) for name in order}

@@ -13,7 +13,7 @@ _SPLITS = {"train", "training", "test", "testing", "dev", "eval", "val", "valida
 _NUMBERED_CLASS = re.compile(r"(class|group|label|cond(ition)?)\W?_?#")
 
 
-def label_by_folder(entries: Sequence[Entry]) -> list[str]:
+def label_by_folder(entries: Sequence[Entry], has_subjects: bool) -> list[str]:
     """Add the folders' names to the entries' facts, and return notes that say so."""
     if not all(isinstance(entry.source, Path) for entry in entries):
         return []
@@ -37,7 +37,7 @@ def label_by_folder(entries: Sequence[Entry]) -> list[str]:
         columns = {"label": classes[0]}
         listed = ", ".join(sorted(set(classes[0]))[:12])
         notes = [f"Nothing else gives labels, so the folders' names do: {listed}."]
-    if people is not None and not any("subject" in entry.facts for entry in entries):
+    if people is not None and not has_subjects:
         columns["subject"] = people
         notes.append(f"Folders such as {people[0]} are taken to hold one subject each.")
     for number, entry in enumerate(entries):

@@ -115,11 +115,15 @@ def scan(listing: Listing, options: Options, y: Any = None) -> Scan:
         for export, original in find_exports(files).items():
             del found.members[export]
             found.unused[export] = f"the same recording as {Path(original).name}"
-    if _has_no_labels(list(found.members.values()), options):
-        found.notes += label_by_folder([m.entry for m in found.members.values()])
     if all(isinstance(entry.source, mne.BaseEpochs) for entry in entries):
         _join_epochs(found, entries, y)
-    _name_subjects(list(found.members.values()))
+    members = list(found.members.values())
+    _name_subjects(members)
+    if _has_no_labels(members, options):
+        has_subjects = any(member.subject for member in members)
+        found.notes += label_by_folder([m.entry for m in members], has_subjects)
+        for member in members:
+            member.subject = member.entry.facts.get("subject", member.subject)
     for name, member in list(found.members.items()):
         if member.metadata is not None:
             with found.trying(name):
@@ -152,7 +156,8 @@ def _open(entry: Entry, options: Options) -> Member:
 
 def _has_no_labels(members: Sequence[Member], options: Options) -> bool:
     """Tell whether no option, table, label file or annotation gives two classes."""
-    if wants_events(options):
+    names_column = not (options.target or "label").startswith(("label", "folder"))
+    if wants_events(options) or names_column:
         return False
     names = set()
     for member in members:
@@ -161,9 +166,7 @@ def _has_no_labels(members: Sequence[Member], options: Options) -> bool:
         if member.metadata is not None:
             names |= set(member.metadata["label"])
         names |= lasting_labels(member.recording, options.duration)
-    return len(names) < 2 and (options.target or "label").startswith(
-        ("label", "folder")
-    )
+    return len(names) < 2
 
 
 def _join_epochs(found: Scan, entries: Sequence[Entry], y: Any) -> None:

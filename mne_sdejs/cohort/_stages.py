@@ -39,7 +39,8 @@ def unwanted_layer(tables: Iterable[pd.DataFrame], background: str | None) -> se
             # In tenths of a second, so that rounding makes no overlap.
             times = lasting[["onset", "duration"]].cumsum(axis=1).to_numpy()
             spans = np.rint(10 * times).astype(int)
-            events |= set(lasting["text"][crosses(*spans.T, spans[is_own]) & ~is_own])
+            is_among = crosses(spans[:, 0], spans[:, 1], spans[is_own]) & ~is_own
+            events |= set(lasting["text"][is_among])
             stages |= own
     return stages if events and background is not None else events
 

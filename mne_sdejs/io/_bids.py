@@ -85,9 +85,8 @@ def inherited(files: Sequence[Path], suffix: str) -> list[Path]:
 
 def unused_files(others: Sequence[Path], recordings: Sequence[Path]) -> dict[Path, str]:
     """Return the files of a data set that describe none of the recordings in use."""
-    used = {
-        file for path in recordings for file in sidecars(path, root_of(path) or path)
-    }
+    roots = {path: root for path in recordings if (root := root_of(path))}
+    used = {file for path, root in roots.items() for file in sidecars(path, root)}
     return {
         path: "its recording is missing or not used"
         if path.name.endswith((".tsv", ".json"))

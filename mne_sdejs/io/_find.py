@@ -16,9 +16,8 @@ _BIDS_NAME = re.compile(rf"sub-[^_]+(_[a-z]+-[^_]+)*_({'|'.join(_DATATYPES)})\..
 _OTHER_FIF = re.compile(
     r".*[-_](cov|ica|eve|fwd|inv|src|proj|trans|annot|bem|sol)\.fif(\.gz)?"
 )
-# What a recording's reader finds by itself: Curry's, Nihon Kohden's and Nicolet's.
+# What a recording's reader finds by itself: Curry's and Nihon Kohden's.
 _COMPANIONS = (".dap", ".rs3", ".cef", ".ceo", ".dpa", ".dpo", ".21e", ".pnt", ".log")
-_COMPANIONS += (".head",)
 
 
 @dataclass

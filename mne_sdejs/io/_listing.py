@@ -72,7 +72,8 @@ def _is_bids(item: Any) -> bool:
 
 
 def _from_list(items: Sequence[Any]) -> Listing:
-    listing, named, others = Listing([]), set(), []
+    listing, named = Listing([]), set()
+    others: list[Path] = []
     for number, item in enumerate(items, 1):
         paths = []
         if isinstance(item, Data):
@@ -113,10 +114,11 @@ def _look_in(path: Path, listing: Listing, others: list[Path]) -> list[Path]:
     listing.unused |= {str(file): why for file, why in found.unused.items()}
     if not (found.recordings or found.others):
         raise ValueError(f"There is no recording in {path}.")
-    is_bids = any(map(root_of, found.recordings))
-    unused = _bids.unused_files(found.others, found.recordings) if is_bids else {}
+    roots = set(map(root_of, found.recordings))
+    in_bids = {file for file in found.others if roots.intersection(file.parents)}
+    unused = _bids.unused_files(sorted(in_bids), found.recordings)
     listing.unused |= {str(file): why for file, why in unused.items()}
-    others += [] if is_bids else found.others
+    others += [file for file in found.others if file not in in_bids]
     return found.recordings
 
 

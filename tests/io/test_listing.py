@@ -173,6 +173,16 @@ def test_a_folder_a_class(tmp_path, files, subjects):
     assert "the folders' names do: ill, well" in str(table.account)
 
 
+def test_a_stated_subject_comes_before_a_numbered_folder(tmp_path):
+    write(tmp_path, "ill/day1/sub-1.edf ill/day2/sub-1.edf well/day1/sub-2.edf")
+    assert extract(tmp_path, 40).metadata["subject"].tolist() == ["1", "1", "2"]
+
+
+def test_two_levels_of_folders_become_columns(tmp_path):
+    write(tmp_path, "ill/open/1.edf ill/shut/2.edf well/open/3.edf well/shut/4.edf")
+    assert extract(tmp_path, 40, target="folder2").y.tolist() == ["open", "shut"] * 2
+
+
 def test_folders_give_way_to_annotations_and_are_not_numbered_people(tmp_path):
     write(tmp_path / "a", "ill/1.edf ill/2.edf well/3.edf well/4.edf", alternating())
     assert set(extract(tmp_path / "a").y) == {"a", "b"}
@@ -278,6 +288,15 @@ def test_all_of_a_bids_set_is_accounted_for(tmp_path):
         *(depth.name, "x.edf", "sub-1_task-d_events.tsv", "sub-1_task-c_eeg.edf")
     }
     assert len(extract(depth.parent, 20)) == 2
+
+
+def test_label_files_beside_a_bids_set_are_used(tmp_path):
+    (tmp_path / "set").mkdir()
+    bids(tmp_path / "set")
+    _, events = write(tmp_path, "x.edf x_events.tsv")
+    assert [e.labels for e in list_recordings(tmp_path).entries if e.labels] == [
+        [events]
+    ]
 
 
 def test_one_channel_a_file_is_pooled_unless_it_tells_the_class():

@@ -38,7 +38,7 @@ TEXT_HEADINGS = (
     *("annotation", "event", "type", "condition", "value"),
 )
 _UNIT = r"(?:in)?(s|sec|second|ms|msec|millisecond|min|minute|sample)s?"
-_PER_SECOND = {"ms": 1000, "msec": 1000, "millisecond": 1000}
+_PER_SECOND = {"ms": 1e3, "msec": 1e3, "millisecond": 1e3}
 _PER_SECOND |= {"min": 1 / 60, "minute": 1 / 60}
 _UNNAMED = "event"
 

@@ -32,7 +32,7 @@ def read(path: Path, recording: Recording) -> pd.DataFrame:
     if (fields := _parse(path).get(name)) is None:
         raise ValueError("the list does not name this recording")
     starts, ends = fields["start"], fields["end"]
-    stated = int((fields["count"] or [len(starts)])[0])
+    stated = int(fields["count"][0]) if fields["count"] else len(starts)
     if not stated == len(starts) == len(ends):
         raise ValueError(
             f"it lists {len(starts)} starts and {len(ends)} ends for {stated} seizures"
