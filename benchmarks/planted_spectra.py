@@ -8,15 +8,17 @@ import pandas as pd
 from data import folder
 
 CHANNELS, SFREQ = ["F3", "F4", "O1", "O2"], 125
+# With these, eyes and muscle are checked as on a whole cap.
+REAL_CHANNELS = [*CHANNELS, "Fp1", "Fp2", "T3", "T4", "Cz", "Pz"]
 CHANGES = "slope", "alpha power", "alpha frequency"
 
 
-def as_epochs(cells, subjects, labels, names=CHANNELS):
+def as_epochs(cells, subjects, labels):
     """Cut each cell's signals (n_channels, n_times) into windows of 2 s."""
     windows = [cell.reshape(len(cell), -1, 2 * SFREQ).swapaxes(0, 1) for cell in cells]
     counts = [len(each) for each in windows]
     rows = {"subject": np.repeat(subjects, counts), "label": np.repeat(labels, counts)}
-    info = mne.create_info(list(names), SFREQ, "eeg")
+    info = mne.create_info(REAL_CHANNELS[: len(cells[0])], SFREQ, "eeg")
     return mne.EpochsArray(
         1e-6 * np.concatenate(windows), info, metadata=pd.DataFrame(rows), verbose=False
     )
@@ -56,7 +58,7 @@ def simulated_cohort(rng, change, paired, added, n_subjects=16):
 def resting_eeg():
     """Return a minute of each of eegmat's 36 people at rest."""
     with np.load(folder() / "eegmat" / "eegmat_60s_125hz.npz") as stored:
-        picks = [stored["ch_names"].tolist().index(name) for name in CHANNELS]
+        picks = [stored["ch_names"].tolist().index(name) for name in REAL_CHANNELS]
         return stored["X_uV"][stored["y"] == 0][:, picks].astype(float)
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 from .._utils import Array
 from ..prepare import BAND_TOPS, Quality
 from ..table import FeatureTable
-from ._measures import BAND_POWER, NARROW_POWER, NETWORK, SPECTRUM, STANDARD, measures
+from ._measures import BAND_POWER, NARROW_POWER, SPECTRUM, measures
 from ._suspects import (
     BLINKS,
     EYES,
@@ -28,6 +28,7 @@ from ._suspects import (
     find_suspects,
     reach,
 )
+from ._witnesses import hold_without_muscle
 
 # No feature shows an artefact this many times as clearly as its own measures do.
 _FAR_CLEARER = 2.5
@@ -67,6 +68,9 @@ def mark_artefacts(
             found = found[
                 ~_holds(effects.iloc[found], without(suspect.kind), suspect, step)
             ]
+        if suspect.kind == MUSCLE:
+            rows = effects.iloc[found]
+            found = found[~hold_without_muscle(rows, effects[is_own], _FAINT_HERTZ)]
         marks[found] = suspect.kind
         if is_own.any():
             differences.append(_difference(suspect))
@@ -109,12 +113,7 @@ def _holds(
     again = again.reindex(pd.MultiIndex.from_frame(rows[["contrast", "name"]]))
     share = again["t"].to_numpy() / rows["t"].to_numpy()
     if suspect.kind == MUSCLE:
-        is_kept = (share >= _KEPT_SHARE) & (rows["fmin"] < _MUSCLE_HERTZ)
-        # These measures of a whole unit cannot be tested again, but allow for a floor.
-        is_own = rows["family"].isin([STANDARD, NETWORK]) & (
-            rows["fmax"] < _FAINT_HERTZ
-        )
-        return (is_kept | is_own).to_numpy()
+        return ((share >= _KEPT_SHARE) & (rows["fmin"] < _MUSCLE_HERTZ)).to_numpy()
     # The quiet epochs are fewer, so an effect that is significant in them holds too.
     is_clear = (share > 0) & (again["p"].to_numpy() * len(rows) <= LEVEL / 5)
     # Small movements are left in them, which shift the amplitude near the eyes.
@@ -134,7 +133,7 @@ def _without_eyes(table: FeatureTable) -> FeatureTable:
     undefined = np.broadcast_to(is_active[:, None], table.X.shape)
     if table.undefined is not None:
         undefined = undefined | table.undefined
-    return replace(table, undefined=undefined, quality=None, fourier=None)
+    return replace(table, undefined=undefined, quality=None)
 
 
 def _without_muscle(table: FeatureTable) -> FeatureTable:

@@ -59,7 +59,9 @@ class Family:
         needed, n_own = np.union1d(picks, pooled), table.X.shape[1]
         means, noise = summarise(table, cells, needed[needed < n_own])
         if len(extra := needed[needed >= n_own] - n_own):
-            means = np.hstack([means, table.standard.measure(cells.rows)[:, extra]])
+            means = np.hstack(
+                [means, table.standard.measure(_defined(table, cells))[:, extra]]
+            )
             noise = np.r_[noise, np.zeros(len(extra))]
         columns = measured if only is None else measured.iloc[picks]
         tiers = tiers_of(columns) if only is None else None
@@ -85,6 +87,14 @@ class Family:
     def lacks(self, entries: set[str]) -> set[str]:
         """Return the entries of ``only`` that name none of the features."""
         return entries.difference(*_aliases(self.columns)) if entries else entries
+
+
+def _defined(table: FeatureTable, cells: Cells) -> list[Array]:
+    """Return each cell's rows, without the epochs in which nothing is defined."""
+    if table.undefined is None:
+        return list(cells.rows)
+    is_void = table.undefined.all(axis=1)
+    return [rows[~is_void[rows]] for rows in cells.rows]
 
 
 def check_names(unmatched: set[str], table: FeatureTable) -> None:

@@ -41,11 +41,19 @@ class StandardMeasures:
                 sites = [
                     (names[first], names[second]) for first, second in measure.pairs
                 ]
-            kind = feature.family, feature.name, measure.statistic, *measure.band
-            label = Description("", *kind).label(self._bank.settings.passband)
+            fmin, fmax = measure.band
+            kind = Description(
+                "", feature.family, feature.name, measure.statistic, fmin, fmax
+            )
+            label = kind.label(self._bank.settings.passband)
             for channel, partner in sites:
                 site = "~".join(filter(None, [channel, partner]))
-                rows.append((f"{site} {label}", *Description(channel, *kind, partner)))
+                rows.append(
+                    (
+                        f"{site} {label}",
+                        *kind._replace(channel=channel, partner=partner),
+                    )
+                )
         return pd.DataFrame(rows, columns=["name", *Description._fields])
 
     def suit(self, cells: Sequence[Array]) -> bool:

@@ -58,9 +58,24 @@ def test_the_first_finding_names_what_was_changed(change, sentence, added):
     [((0.5, 4), "Delta power"), ((30, 45), "Gamma"), ((0, 63), "The aperiodic offset")],
 )
 def test_a_band_at_the_end_of_the_fit_is_no_change_of_slope(band, start):
-    findings = summarize_effects(effects_in(changed(louder(*band))))
+    effects = effects_in(changed(louder(*band)))
+    # More power above 30 Hz could also be muscle, which is not the question here.
+    findings = summarize_effects(effects.assign(artefact=None))
     assert findings[0].startswith(start)
     assert "change of slope" not in " ".join(findings)
+
+
+def test_a_fit_that_muscle_could_tilt_is_marked_and_a_true_slope_is_not():
+    def marks(epochs):
+        found = effects_in(epochs).query("significant and family == 'standard'")
+        return found["artefact"].groupby(found["statistic"]).first().dropna().to_dict()
+
+    tilted = marks(changed(louder(30, 45)))
+    assert tilted["aperiodic_exponent"] == tilted["delta_periodic_power"] == "muscle"
+    sloped = cohorts.simulated_cohort(np.random.default_rng(3), "slope", True, False)
+    effects = effects_in(sloped).query("significant").set_index("statistic")
+    assert (effects["artefact"]["gamma_log_power"] == "muscle").any()
+    assert effects["artefact"]["aperiodic_exponent"].isna().all()
 
 
 def test_an_unusual_feature_is_told_only_if_it_holds_beyond_the_standard_ones():

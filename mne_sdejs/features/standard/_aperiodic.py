@@ -21,7 +21,7 @@ _HALF_WEIGHT = 1.7
 _EDGE = 0.6
 _FIRST_ALPHA_WEIGHT = 0.1
 # A weak prior holds the knee where the spectrum hardly shows it.
-_USUAL_KNEE, _KNEE_PRIOR = 7.0, 2.0
+_USUAL_EXPONENT, _USUAL_KNEE, _KNEE_PRIOR = 2.0, 7.0, 2.0
 _KNEE_LIMITS, _EXPONENT_LIMITS = (0.1, 100.0), (0.1, 8.0)
 # A peak rises above the curve by this many standard errors, and by this log ratio.
 _PEAK_ERRORS, _PEAK_HEIGHT = 4.0, 0.2
@@ -62,7 +62,8 @@ def fit_aperiodic(freqs: Array, power: Array, knee: bool = False) -> AperiodicFi
     kernel *= -np.expm1(-to_edge / _EDGE) / np.linalg.norm(kernel, axis=0)
     weights = np.ones_like(logs)
     weights[:, _in_alpha(freqs)] = _FIRST_ALPHA_WEIGHT
-    curve = None
+    ones = np.ones_like(noise)
+    curve = _Curve(levels, _USUAL_EXPONENT * ones, _USUAL_KNEE * ones, logs)
     for _ in range(_ROUNDS):
         if knee:
             curve = _improve_knee(freqs, logs, weights, noise, curve)
@@ -72,7 +73,7 @@ def fit_aperiodic(freqs: Array, power: Array, knee: bool = False) -> AperiodicFi
         excess /= _HALF_WEIGHT * noise[:, None]
         weights = 1 / (1 + excess**2)
     offset = (curve.log_offset + levels) / np.log(10)
-    return AperiodicFit(offset, *curve[1:], noise)
+    return AperiodicFit(offset, curve.exponent, curve.knee, curve.residuals, noise)
 
 
 def alpha_peak(freqs: Array, fit: AperiodicFit) -> tuple[Array, Array]:
@@ -132,14 +133,11 @@ def _fit_line(freqs: Array, logs: Array, weights: Array) -> _Curve:
 
 
 def _improve_knee(
-    freqs: Array, logs: Array, weights: Array, noise: Array, curve: _Curve | None
+    freqs: Array, logs: Array, weights: Array, noise: Array, curve: _Curve
 ) -> _Curve:
     """Take one Gauss-Newton step in the exponent and the log of the knee."""
     x = np.log(freqs).astype(np.float32)
-    if curve is None:
-        exponent, log_knee = np.float32([[2], [np.log(_USUAL_KNEE)]]) + 0 * noise
-    else:
-        exponent, log_knee = curve.exponent, np.log(curve.knee)
+    exponent, log_knee = curve.exponent, np.log(curve.knee)
     totals = weights.sum(axis=1, keepdims=True)
 
     def centred(values: Array) -> Array:

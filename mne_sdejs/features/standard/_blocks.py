@@ -39,7 +39,7 @@ class Blocks:
     def density(self) -> Array:
         """The power density (n_blocks, n_channels, n_freqs), NaN if mostly flat."""
         amplitudes = self.records["amplitudes"][self.rows]
-        is_live = amplitudes.any(axis=3)
+        is_live = amplitudes.sum(axis=3) > 0
         counts = np.where(_mostly(is_live), is_live.sum(axis=1), np.nan)
         return (amplitudes.sum(axis=1, dtype=float) / counts[..., None]) ** 2
 

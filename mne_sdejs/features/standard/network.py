@@ -52,7 +52,7 @@ def _pairs(blocks: Blocks, method: Callable[..., Array]) -> Iterator[Measure]:
 
 
 def _matrices(blocks: Blocks, method: Callable[..., Array]) -> Iterator[Measure]:
-    if blocks.bands and "coefficients" in blocks.records.dtype.fields:
+    if blocks.bands and "coefficients" in (blocks.records.dtype.names or ()):
         for (name, (band, _)), values in zip(
             blocks.bands.items(), blocks.coupling(method), strict=True
         ):
