@@ -17,7 +17,7 @@ from scipy import stats
 from timing import row
 
 from mne_sdejs import Design, FeatureExtractor, FeatureTable, find_effects
-from mne_sdejs.cohort import as_table
+from mne_sdejs.cohort import extract_table
 
 CHANNELS = ["Fp1", "F4", "C3", "T4", "Pz", "O1"]
 PLANTED = "C3"
@@ -32,7 +32,7 @@ EXTRACTOR = FeatureExtractor(features=FEATURES.split())
 def people():
     """Return a table, and its values by subject, condition and 6 s window."""
     epochs = eegmat_epochs(6).pick(CHANNELS).set_montage("colin27_1020")
-    table = as_table(epochs, extractor=EXTRACTOR)
+    table = extract_table(epochs, EXTRACTOR)
     order = np.lexsort((epochs.events[:, 2], epochs.metadata["group"]))
     return table, table.X[order].reshape(36, 2, 10, -1)
 
@@ -44,7 +44,7 @@ def recording():
     signals = np.array([file.read_text().split() for file in files], float)
     raw = mne.io.RawArray(1e-6 * signals, mne.create_info(len(files), 100, "eeg"))
     epochs = mne.make_fixed_length_epochs(raw, 2, preload=True)
-    return as_table(epochs, np.arange(len(epochs)) % 2, extractor=EXTRACTOR)
+    return extract_table(epochs, EXTRACTOR)
 
 
 def cohort(values, labels, keep=None, **covariates):

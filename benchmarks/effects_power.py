@@ -6,7 +6,7 @@ Each effect has the size at which the best peer finds about a third.
 """
 
 import argparse
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import cache, partial
 
 import mne
@@ -20,7 +20,7 @@ from scipy import stats
 from timing import row
 
 from mne_sdejs import Design, FeatureExtractor, find_effects
-from mne_sdejs.cohort import as_table
+from mne_sdejs.cohort import extract_table
 
 N_PERMUTATIONS, N_WINDOWS = 400, 6
 BANDS = [(0.5, 4), (4, 8), (8, 13), (13, 30), (30, 45)]
@@ -83,10 +83,8 @@ def background(evoked):
 
 
 def table_of(epochs):
-    extractor = FeatureExtractor(time_locked=bool(epochs.tmin))
-    return as_table(
-        epochs, np.arange(len(epochs)) % 2, groups=None, extractor=extractor
-    )
+    """Extract without cleaning, so that the peers get the same epochs."""
+    return extract_table(epochs, FeatureExtractor(time_locked=bool(epochs.tmin)))
 
 
 def for_peers(epochs):
@@ -153,16 +151,10 @@ def ours(tables, rows, groups, right, seed):
 
 def stacked(plain, changed):
     """Return a table, and the arrays of both tables that have a row an epoch."""
-    pairs = {
-        each.name: (getattr(plain, each.name), getattr(changed, each.name))
-        for each in fields(plain)
-    }
     return replace(plain, undefined=None, spatial=None), {
-        name: np.concatenate(pair)
-        for name, pair in pairs.items()
-        if name not in ("undefined", "spatial")
-        and np.shape(pair[0])[:1] == (len(plain),)
-        and name != "design"
+        name: np.concatenate([getattr(plain, name), getattr(changed, name)])
+        for name in ("X", "fourier")
+        if getattr(plain, name) is not None
     }
 
 
