@@ -13,6 +13,7 @@ from .._utils import atomic_path, only_writer, require_writable
 from ..datasets import bonn, simulate_epochs
 from ..effects import summarize_effects
 from ..evaluation.protocol import FULL, QUICK, run_protocol
+from ..results import rival_explanations
 from ..study import Study, run_study
 from ..table import write_frame
 from ..viz import save_protocol
@@ -132,6 +133,8 @@ def reproduce(options: Namespace) -> int:
 
 
 def _print(study: Study) -> None:
+    if rivals := rival_explanations(study):
+        print("Before the findings:", *rivals, sep="\n  ")
     if study.planned is not None:
         print("Planned tests:", *summarize_effects(study.planned), sep="\n  ")
     print("Findings:", *study.findings, sep="\n  ")
@@ -139,4 +142,5 @@ def _print(study: Study) -> None:
     for row in study.ranking.head(10).itertuples():
         mark = f"  (could be: {row.artefact})" if isinstance(row.artefact, str) else ""
         print(f"{row.rank:4}  {row.name}{mark}")
-    print(study.verdict(), *study.cautions, sep="\n")
+    cautions = [text for text in study.cautions if text not in rivals]
+    print(study.verdict(), *cautions, sep="\n")

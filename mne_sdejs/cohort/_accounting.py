@@ -11,11 +11,9 @@ import pandas as pd
 from .._utils import Array, name_some
 from ..design import (
     EVENT_NAME,
-    crossed,
     crossed_names,
     find_column,
     identities,
-    is_nested,
     subject_names,
 )
 from ..io import Entry, list_markers
@@ -55,7 +53,6 @@ def give_account(
     # Names are given from the folder that all the files share.
     folder = commonpath([Path(path).parent for path in paths]) + sep if paths else ""
     files = pd.DataFrame([_describe(rows, gaps.columns, folder) for rows in plans])
-    notes += _confounded_headers(files, labels[kept])
     if not recipe.reference:
         notes += _confounded_references(found, files, labels[kept])
     shares, subjects = gaps.mean(), subject_names(metadata[kept])
@@ -98,20 +95,6 @@ def _describe(rows: Rows, names: Sequence[str], folder: str) -> dict[str, object
         "kept": int((rows.reasons == "").sum()),
         "dropped": int((rows.reasons != "").sum()),
     }
-
-
-def _confounded_headers(files: pd.DataFrame, labels: pd.Series) -> Iterator[str]:
-    settings = crossed(*(files[name].to_numpy() for name in ("rate (Hz)", "band (Hz)")))
-    by_row = np.repeat(settings, files["kept"])
-    if (
-        settings.any()
-        and 1 < labels.nunique() < len(files)
-        and is_nested(labels.to_numpy(), by_row)
-    ):
-        yield (
-            "The classes differ in their headers' rate or band. If they were recorded "
-            "with other equipment, that may separate them even within the common band."
-        )
 
 
 def _confounded_references(

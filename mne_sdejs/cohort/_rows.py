@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from .._utils import Array
-from ..design import EVENT_NAME, subject_names
+from ..design import EVENT_NAME, HEADER_FACTS, subject_names
+from ..io import BRAIN
 from ..prepare import Recipe, offset_in
 from ._labelling import Labelling
 from ._scan import Member
@@ -75,7 +76,7 @@ def _epoch_rows(member: Member, recipe: Recipe) -> Rows:
 def join_rows(plans: Sequence[Rows]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return all planned rows' metadata, with the documented columns, and origins."""
     metadata = _stack(plans, [rows.columns for rows in plans])
-    origins = _stack(plans, [rows.origins for rows in plans])
+    origins = _stack(plans, [rows.origins | _header_facts(rows) for rows in plans])
     files = np.repeat(np.arange(len(plans)), [len(rows.starts) for rows in plans])
     # A source below zero is shared between the items of a list.
     own = files * (origins["source"].max() + 1) + origins["source"]
@@ -90,6 +91,24 @@ def join_rows(plans: Sequence[Rows]) -> tuple[pd.DataFrame, pd.DataFrame]:
         "recording": names.groupby(origins["source"]).transform("first"),
     }
     return metadata.assign(**{n: ours[n] for n in ours if n not in metadata}), origins
+
+
+def _header_facts(rows: Rows) -> dict[str, Any]:
+    recording = rows.member.recording
+    signals = [s for s in recording.signals if s.kind in BRAIN] or recording.signals
+    low, high = max(s.band[0] for s in signals), min(s.band[1] for s in signals)
+    rate = max(signal.sfreq for signal in signals)
+    # A band that ends at half the rate was not filtered there.
+    top = f"to {high:.3g} Hz" if high < 0.499 * rate else "with no low-pass"
+    n_pieces = 1 if recording.epochs is None else len(recording.epochs.names)
+    facts = (
+        f"{rate:.5g} Hz",
+        f"{len(recording.signals)} channels",
+        f"from {low:.3g} Hz {top}",
+        recording.year,
+        float(round(n_pieces * recording.duration)),
+    )
+    return dict(zip(HEADER_FACTS, facts, strict=True))
 
 
 def _stack(plans: Sequence[Rows], columns: list[dict[Any, Any]]) -> pd.DataFrame:

@@ -1,3 +1,7 @@
+from ._confounds import HEADER_FACTS as HEADER_FACTS
+from ._confounds import MACHINE_FACTS as MACHINE_FACTS
+from ._confounds import Confound as Confound
+from ._confounds import find_confounds as find_confounds
 from ._contrasts import plan_contrasts as plan_contrasts
 from ._correlated import group_correlated_epochs as group_correlated_epochs
 from ._design import Design as Design

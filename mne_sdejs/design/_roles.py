@@ -142,6 +142,11 @@ class Roles:
             )
         return is_quantity(column, self._people, are_events)
 
+    def holds_codes(self, column: pd.Series) -> bool:
+        """Tell whether a column would be a covariate with categories."""
+        people = self._people if self._people.any() else np.arange(len(self))
+        return is_category(column, people, self.spectra)
+
     def asking(self, **roles: Any) -> Self:
         """Return the design of another question. Roles that are not given stay."""
         blank = {each.name: each.default for each in fields(self)}
@@ -213,13 +218,9 @@ class Roles:
 
     @cached_property
     def _are_categories(self) -> dict[str, bool]:
-        people = self._people if self._people.any() else np.arange(len(self))
         return {
             name: name not in self.numeric
-            and (
-                name in self.categorical
-                or is_category(self.metadata[name], people, self.spectra)
-            )
+            and (name in self.categorical or self.holds_codes(self.metadata[name]))
             for name in self.covariates
         }
 

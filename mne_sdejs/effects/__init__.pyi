@@ -1,6 +1,8 @@
 from ._attribution import near_artefacts as near_artefacts
 from ._changes import Changes as Changes
 from ._changes import changes_of as changes_of
+from ._confounds import list_confounds as list_confounds
+from ._confounds import marked_effects as marked_effects
 from ._descriptives import describe_groups as describe_groups
 from ._descriptives import describe_participants as describe_participants
 from ._descriptives import thirds as thirds
@@ -13,6 +15,7 @@ from ._findings import direction as direction
 from ._findings import effect_symbol as effect_symbol
 from ._findings import leading_effect as leading_effect
 from ._findings import summarize_effects as summarize_effects
+from ._marks import describe_confounds as describe_confounds
 from ._marks import is_finding as is_finding
 from ._marks import is_marked as is_marked
 from ._meanings import meaning as meaning

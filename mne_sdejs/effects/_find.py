@@ -11,7 +11,7 @@ from sklearn.utils import check_scalar
 from .._utils import check_number, logger
 from ..cohort import as_table
 from ..features import FeatureExtractor
-from ._engine import effects_of
+from ._confounds import marked_effects
 
 
 def find_effects(
@@ -114,7 +114,7 @@ def find_effects(
         extractor=extractor,
     )
     logger.info("\n".join(table.design.describe()))
-    effects = effects_of(
+    effects = marked_effects(
         table, alpha, correction, n_permutations, random_state, only=only, tail=tail
     )
     for obstacle in effects.attrs["obstacles"]:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ._grouping import Finding, group_findings, listed
-from ._marks import describe_marks, is_finding
+from ._marks import describe_confounds, describe_marks, is_finding
 from ._measures import measures
 from ._pools import ALL_CHANNELS
 from ._term_words import planned_sentences, sensitivity_sentences, term_sentence
@@ -40,6 +40,11 @@ def summarize_effects(effects: pd.DataFrame, n_findings: int = 6) -> list[str]:
     >>> summarize_effects(find_effects(noise))[0][:17]
     'Nothing was found'
     """
+    marking = [each for each in effects.attrs.get("confounds", ()) if each["n_marked"]]
+    return [*describe_confounds(marking), *_summary(effects, n_findings)]
+
+
+def _summary(effects: pd.DataFrame, n_findings: int) -> list[str]:
     tests, obstacles = described_tests(effects), effects.attrs["obstacles"]
     n_significant = effects["significant"].sum()
     marks = list(describe_marks(effects))

@@ -1,6 +1,7 @@
 """Keep marked effects apart from findings, and put them into words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -16,7 +17,7 @@ _MEASURES = {
     HUM: "Hum at {:g} Hz",
     BAD_CHANNEL: "The share of epochs in which {} is bad",
 }
-_MOST_DIFFERENCES = 4
+_MOST_DIFFERENCES, _MOST_TOLD = 4, 6
 
 
 def is_marked(effects: pd.DataFrame) -> pd.Series:
@@ -65,3 +66,22 @@ def describe_marks(effects: pd.DataFrame) -> Iterator[str]:
             ]
             how = f"is higher in {more} than in {less}"
         yield f"{what} {how} (uncorrected p = {each['p']:.2g})."
+
+
+def describe_confounds(confounds: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """Yield a sentence for each of the strongest of the ``confounds`` in ``attrs``."""
+    for each in sorted(confounds, key=lambda each: not each["n_marked"])[:_MOST_TOLD]:
+        what = (
+            f"The column {each['name']!r}"
+            if each["source"] == "column"
+            else f"The {each['name']} in the headers"
+        )
+        verb = "go" if what.startswith("The filters") else "goes"
+        text = f"{what} {verb} with {each['variable']} ({each['detail']})."
+        if not each["separable"]:
+            text += " No test can tell the two apart."
+        elif each["n_marked"] and each["source"] == "column":
+            text += " To adjust for it, list it in the covariates."
+        yield text
+    if len(confounds) > _MOST_TOLD:
+        yield f"In all, {len(confounds)} columns and facts go with the target."

@@ -32,6 +32,7 @@ _HARMLESS = re.compile(
     "HED annotations|without an info dict|elec or grad field|guess the correct type",
     re.IGNORECASE,
 )
+_YEAR_SECONDS = 365.2425 * 86400
 
 
 @dataclass(frozen=True)
@@ -179,6 +180,9 @@ def _describe(source: Any, data: Data) -> Recording:
         str(info["description"]).startswith("Simulated"),
         dict(info["subject_info"] or {}),
         epochs=facts,
+        year=info["meas_date"].timestamp() / _YEAR_SECONDS + 1970
+        if info["meas_date"]
+        else np.nan,
         reference=_stated_reference(source, info),
     )
 

@@ -114,6 +114,7 @@ class Recording:
     ears_cancel: bool | None = None
     # Whether some channel is flat for a part of the time.
     has_dropouts: bool = False
+    year: float = np.nan  # when it was made, with a fraction
     # By frequency, how far a line of the mains stands out at most EEG electrodes.
     hum: dict[float, float] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..effects import direction, effect_symbol, effects_of, meaning
 from ..inspection import best_values
-from ..results import Results, cautions, verdict
+from ..results import Results, cautions, rival_explanations, verdict
 from ..table import FeatureTable
 from . import _html as html
 from ._cleaning import quality
@@ -36,6 +36,17 @@ def render(
             )
             report.add_html(text + "".join(drawn), heading, tags=(tag,))
     return report
+
+
+def _confounds(study: Results) -> str:
+    rivals, rows = rival_explanations(study), study.confounds
+    text = html.bullets(rivals) if rivals else ""
+    if len(rows):
+        rows = rows.assign(
+            share=rows["share"].map("{:.0%}".format), p=rows["p"].map("{:.2g}".format)
+        )
+        text += html.table(rows.rename(columns={"n_marked": "tests marked"}))
+    return text
 
 
 def _findings(study: Results) -> str:
@@ -136,6 +147,7 @@ def _data(study: Results) -> str:
 # Each section's heading, its tag, and what writes it. One with no text is left out.
 _SECTIONS = [
     ("How the design was read", "design", lambda s: html.bullets(s.design.describe())),
+    ("What else goes with the target", "confounds", _confounds),
     ("Planned tests", "planned", planned),
     ("What differs", "findings", _findings),
     ("Each group's values", "groups", groups),

@@ -11,8 +11,9 @@ from ..effects import (
     Changes,
     describe_groups,
     describe_participants,
-    effects_of,
     leading_effect,
+    list_confounds,
+    marked_effects,
     summarize_effects,
 )
 from ..evaluation import HeldOut, Score
@@ -49,7 +50,15 @@ class Results:
     @cached_property
     def effects(self) -> pd.DataFrame:
         """Every feature's signed effect and corrected p, as from `find_effects`."""
-        return effects_of(self.table)
+        return marked_effects(self.table)
+
+    @property
+    def confounds(self) -> pd.DataFrame:
+        """A row for each column or fact of the headers that goes with the target.
+
+        :doc:`/confounds` describes the columns.
+        """
+        return list_confounds(self.effects)
 
     @cached_property
     def findings(self) -> list[str]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ..design import FEWEST_PAIRED, plural
+from ..design import FEWEST_PAIRED, Design, plural
+from ..effects import describe_confounds
 from ..events import Detections
 from ._quality import describe_quality
 from ._results import Results
@@ -87,13 +88,23 @@ def cautions(study: Results) -> Iterator[str]:
                 f"The covariate {name!r} can hardly be told apart from the target: it "
                 f"explains {share:.0%} of it. Adjusting for it hides real effects too."
             )
+    yield from _copies(design)
+    yield from describe_quality(study.table, study.ranking)
+    yield from study.table.notes
+
+
+def rival_explanations(study: Results) -> list[str]:
+    """Return the copies, and the confounds that the findings do not open with."""
+    others = [each for each in study.effects.attrs["confounds"] if not each["n_marked"]]
+    return [*_copies(study.design), *describe_confounds(others)]
+
+
+def _copies(design: Design) -> Iterator[str]:
     if copies := design.copies:
         named = "; ".join(" = ".join(each) for each in copies[:_MOST_COPIES_NAMED])
         rest = len(copies) - _MOST_COPIES_NAMED
         more = f"; and {rest:,} more" if rest > 0 else ""
         yield f"These hold copies of the same signal, never split apart: {named}{more}."
-    yield from describe_quality(study.table, study.ranking)
-    yield from study.table.notes
 
 
 def _of_the_score(study: Results) -> Iterator[str]:

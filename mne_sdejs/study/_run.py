@@ -15,8 +15,8 @@ from sklearn.utils import check_scalar
 from .._utils import in_background, logger
 from ..cohort import as_table, without_rare_classes
 from ..decoding import SDEJSClassifier, SDEJSRegressor
-from ..design import Design, Split
-from ..effects import changes_of, effects_of
+from ..design import Design, Split, find_confounds
+from ..effects import changes_of, marked_effects
 from ..evaluation import (
     HeldOut,
     metrics_for,
@@ -149,7 +149,7 @@ def run_study(
     if isinstance(cv, Integral):
         table = without_rare_classes(table)
     logger.info("\n".join(table.design.describe()))
-    planned = None if only is None else effects_of(table, only=only, tail=tail)
+    planned = None if only is None else marked_effects(table, only=only, tail=tail)
     changes = changes_of(table)
     if changes is not None and not (isinstance(cv, Integral) or hasattr(cv, "split")):
         raise ValueError(
@@ -188,7 +188,7 @@ def run_study(
     ranking["holds_mains"] = holds_mains(ranking[["fmin", "fmax"]].to_numpy(), mains, 0)
     ranking["artefact"] = marks_of(table, ranking)
     if held_out is None:
-        return result(decoder, ranking, background=background)
+        return _with_confounds(result(decoder, ranking, background=background))
 
     scores = {name: held_out.score(name) for name in held_out.metrics}
     if n_permutations:
@@ -201,7 +201,7 @@ def run_study(
     covariate_score = None
     if design.covariates:
         covariate_score = predict_from_covariates(design, split(design)).score(metric)
-    return result(
+    study = result(
         decoder,
         ranking,
         held_out,
@@ -213,6 +213,7 @@ def run_study(
         background,
         artefact_score=score_artefacts(table, split(design), metric),
     )
+    return _with_confounds(study)
 
 
 def make_report(
@@ -250,6 +251,16 @@ def make_report(
     table = as_table(X, y, groups=groups, extractor=extractor)
     options = {"selector": selector, "estimator": classifier, "cv": cv}
     return run_study(table, n_jobs=n_jobs, **options).report(title)
+
+
+def _with_confounds(study: Study) -> Study:
+    """Give the ranking the confounds' marks. Without any, no effect is tested yet."""
+    if find_confounds(study.design):
+        effects, ranking = study.effects, study.ranking
+        marked = effects[effects["artefact"].isin(study.confounds["name"])]
+        names = ranking["name"].map(marked.groupby("name")["artefact"].first())
+        ranking["artefact"] = np.where(names.isna(), ranking["artefact"], names)
+    return study
 
 
 def _check_scoring(scoring: str | None, design: Design) -> str:

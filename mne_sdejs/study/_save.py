@@ -25,6 +25,7 @@ _TABLES = (
     "groups",
     "participants",
     "quality",
+    "confounds",
 )
 _OWN = ("report.html", "study.model", "figures", *(f"{name}.csv" for name in _TABLES))
 
@@ -89,6 +90,7 @@ def _write(study: Results, folder: Path, title: str) -> None:
         None if means is None else means.reset_index(allow_duplicates=True),
         study.participants.reset_index(names="description"),
         None if study.table.quality is None else study.quality,
+        study.confounds if len(study.confounds) else None,
     )
     for name, table in zip(_TABLES, tables, strict=True):
         if table is not None:

@@ -25,6 +25,7 @@ from scipy.signal import lfilter
 from mne_sdejs import FeatureExtractor, extract_cohort, make_labeled_epochs, run_study
 from mne_sdejs.cli import main
 from mne_sdejs.cohort import as_table
+from mne_sdejs.design import find_confounds
 
 NAMES = ["C3", "C4", "Cz", "Pz"]
 FAULTS = ["header", "filter", "rate", "order", "case", "bad", "hum", "unit", "average"]
@@ -65,7 +66,8 @@ def test_classes_that_differ_only_in_their_files_score_at_chance(faults, seed):
     table = extract_cohort(labelled(raws))
     assert (len(table), table.skipped) == (120, {})
     is_confounded = bool({"header", "filter", "rate"} & set(faults))
-    assert ("other equipment" in str(table.account)) == is_confounded
+    named = {each.name for each in find_confounds(table.design)}
+    assert bool(named & {"sampling rate", "filters"}) == is_confounded
     # Any trace of these faults would tell all twelve recordings apart.
     score = run_study(table).score
     assert score.value < 0.66
