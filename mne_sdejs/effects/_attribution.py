@@ -16,13 +16,11 @@ import pandas as pd
 from .._utils import Array
 from ..prepare import BAND_TOPS, Quality
 from ..table import FeatureTable
-from ._measures import BAND_POWER, NARROW_POWER, SPECTRUM, measures
+from ._measures import BAND_POWER, NARROW_POWER, POOLED, SPECTRUM, measures
 from ._suspects import (
-    BLINKS,
     EYES,
     LEVEL,
     MUSCLE,
-    OVERALL,
     Engine,
     Suspect,
     find_suspects,
@@ -36,8 +34,9 @@ _POWERS = [BAND_POWER, SPECTRUM, NARROW_POWER]
 # The most power that muscle is taken to have in the bands of `BAND_TOPS`, against its
 # power in its own band.
 _MUSCLE_SPECTRUM = np.array([0.5, 0.5, 1.0, 3.0, 4.0])
-# Below the first, muscle is faint. From the second on, it cannot be taken out.
-_FAINT_HERTZ, _MUSCLE_HERTZ = 14.0, 18.0
+_FAINT_HERTZ = 14.0
+# Muscle cannot be taken out of a band that starts, or is centred, above these.
+_MUSCLE_HERTZ, _MUSCLE_CENTRE_HERTZ = 18.0, 22.0
 _LOW_QUANTILE = 0.25
 # An effect holds without an artefact if its t keeps this share.
 _KEPT_SHARE = 0.8
@@ -59,15 +58,12 @@ def mark_artefacts(
     for suspect in find_suspects(table, engine):
         is_own = (effects["contrast"] == suspect.contrast).to_numpy()
         is_close = effects["t"].abs() < _FAR_CLEARER * suspect.tests["t"].abs().max()
-        found = np.flatnonzero(
-            is_own & is_close & effects["significant"] & pd.isna(marks)
-        )
-        step = table.recipe.find(Quality)
+        is_open = is_own & effects["significant"] & pd.isna(marks)
+        found, step = np.flatnonzero(is_open & is_close), table.recipe.find(Quality)
         found = found[reach(suspect, effects.iloc[found], step, near=False)]
         if len(found) and suspect.kind in (EYES, MUSCLE):
-            found = found[
-                ~_holds(effects.iloc[found], without(suspect.kind), suspect, step)
-            ]
+            again = without(suspect.kind)
+            found = found[~_holds(effects.iloc[found], again, suspect, step)]
         if suspect.kind == MUSCLE:
             rows = effects.iloc[found]
             found = found[~hold_without_muscle(rows, effects[is_own], _FAINT_HERTZ)]
@@ -84,9 +80,8 @@ def near_artefacts(table: FeatureTable, rows: pd.DataFrame, engine: Engine) -> A
     for suspect in reversed(find_suspects(table, engine)):
         near = reach(suspect, rows, table.recipe.find(Quality), near=True)
         if suspect.kind == MUSCLE:
-            is_power = np.isin(measures(rows), _POWERS) | (
-                rows["feature"] == "covariance"
-            )
+            is_power = np.isin(measures(rows), _POWERS)
+            is_power |= (rows["feature"] == "covariance").to_numpy()
             near &= ~(is_power & (rows["fmax"] < _FAINT_HERTZ)).to_numpy()
         marks[near] = suspect.kind
     return marks
@@ -94,9 +89,7 @@ def near_artefacts(table: FeatureTable, rows: pd.DataFrame, engine: Engine) -> A
 
 def _difference(suspect: Suspect) -> dict[str, Any]:
     """Describe an artefact by its plainest measure that differs."""
-    tests = suspect.tests
-    plain = tests[tests.index.isin([BLINKS, OVERALL]) & (tests["p"] <= LEVEL)]
-    best = (plain if len(plain) else tests).iloc[0]
+    best = (suspect.plain if suspect.sign else suspect.tests).iloc[0]
     return {
         "kind": suspect.kind,
         "contrast": suspect.contrast,
@@ -113,7 +106,11 @@ def _holds(
     again = again.reindex(pd.MultiIndex.from_frame(rows[["contrast", "name"]]))
     share = again["t"].to_numpy() / rows["t"].to_numpy()
     if suspect.kind == MUSCLE:
-        return ((share >= _KEPT_SHARE) & (rows["fmin"] < _MUSCLE_HERTZ)).to_numpy()
+        is_slow = rows["fmin"] < _MUSCLE_HERTZ
+        is_slow &= rows["fmin"] + rows["fmax"] < 2 * _MUSCLE_CENTRE_HERTZ
+        # Muscle only adds power, so it cannot explain less of it.
+        is_contrary = (rows["t"] * suspect.sign < 0) & (rows["family"] != POOLED)
+        return ((share >= _KEPT_SHARE) & (is_slow | is_contrary)).to_numpy()
     # The quiet epochs are fewer, so an effect that is significant in them holds too.
     is_clear = (share > 0) & (again["p"].to_numpy() * len(rows) <= LEVEL / 5)
     # Small movements are left in them, which shift the amplitude near the eyes.

@@ -36,6 +36,17 @@ class Suspect(NamedTuple):
     contrast: str
     tests: pd.DataFrame
 
+    @property
+    def plain(self) -> pd.DataFrame:
+        """The test of the artefact's whole amount, if that differs."""
+        tests = self.tests
+        return tests[tests.index.isin([BLINKS, OVERALL]) & (tests["p"] <= LEVEL)]
+
+    @property
+    def sign(self) -> float:
+        """The sign of that difference, or 0."""
+        return float(np.sign(self.plain["t"].sum()))
+
 
 def artefact_measures(table: FeatureTable) -> pd.DataFrame:
     """Return a row an epoch, and columns by kind of artefact and site."""
@@ -101,13 +112,12 @@ def reach(suspect: Suspect, rows: pd.DataFrame, step: Quality, near: bool) -> Ar
         level = _MUSCLE_ABSENT if suspect.kind == MUSCLE else LEVEL
         tops = np.where(p.reindex(step.names) <= level, np.inf, 0)
     by_name = pd.Series(tops, step.names)
-    # A feature of many electrodes may hold the worst of them.
-    own = (
-        rows["channel"]
-        .map(by_name)
-        .mask(rows["statistic"].str.contains("_(?:around|overall)$"))
-        .fillna(tops.max())
-    )
+    # A feature of many electrodes may hold the worst of them. But an artefact at the
+    # others lowers an electrode's power against theirs, and cannot raise it.
+    is_mixed = rows["statistic"].str.contains("_(?:around|overall)$")
+    is_against = rows["statistic"].str.contains("log_power(?:_density)?_vs_overall")
+    is_mixed &= ~(is_against & (rows.get("t", 0) * suspect.sign > 0))
+    own = rows["channel"].map(by_name).mask(is_mixed).fillna(tops.max())
     # A pattern lies where its first electrode does.
     partner = rows["partner"].map(by_name).mask(rows["family"] == "spatial")
     reached = low[:, 0] < np.fmax(own, partner).to_numpy()

@@ -30,9 +30,10 @@ def test_more_blinks_give_no_brain_finding_and_are_reported(clean):
     )
 
 
-def test_more_muscle_is_marked():
-    rows, summary = significant(cohort(muscle))
-    assert len(rows) > 50
+@pytest.mark.parametrize("features", [["band_power", "log_spectrum"], "hjorth"])
+def test_more_muscle_is_marked(features):
+    rows, summary = significant(cohort(muscle, features=features))
+    assert len(rows) > 3
     assert set(rows["artefact"]) == {"muscle"}
     assert summary[0].startswith("Nothing was found")
     assert summary[1].startswith(f"Muscle could explain {len(rows)} significant tests")
