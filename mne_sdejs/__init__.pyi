@@ -33,6 +33,7 @@ from .inspection import family_importance as family_importance
 from .inspection import ranking_table as ranking_table
 from .inspection import selection_map as selection_map
 from .io import read_label_table as read_label_table
+from .model import Evaluation as Evaluation
 from .model import Model as Model
 from .model import read_model as read_model
 from .prepare import Recipe as Recipe

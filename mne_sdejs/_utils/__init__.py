@@ -7,6 +7,7 @@ from ._jit import jit
 from ._logging import logger, name_some, one_line
 from ._memory import blocks, require_memory
 from ._parallel import in_background, one_blas_thread, run_tasks
+from ._paths import short_names, without_folders
 from ._spans import complement, crosses, merge, runs_of, window_starts, within
 from ._standardise import standardise
 from ._typing import Array

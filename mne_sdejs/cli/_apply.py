@@ -6,46 +6,69 @@ from pathlib import Path
 
 import pandas as pd
 
-from .._utils import atomic_path, one_line, require_writable
-from ..io import list_recordings
-from ..model import read_model
-from ..table import as_text
+from .._utils import atomic_path, require_writable
+from ..io import Entry, expand, list_recordings, root_of
+from ..model import (
+    Model,
+    Outcome,
+    attempt,
+    describe_score,
+    read_model,
+    recording_table,
+    require_usable,
+)
+from ..table import as_text, write_frame
+from . import _derivative
 from ._exit import FAILED, FILES_LEFT_OUT, say
+from ._file_options import file_options
+
+_SUMMARY = "recording_predictions.csv"
+_KEYS = ["model", "recording"]
 
 
 def apply(options: Namespace) -> int:
-    """Write the events that a model finds in each file."""
-    model = read_model(options.model)
+    """Write the events that a model finds in each file, and a row for each file."""
+    model, folder = read_model(options.model), options.output
+    require_usable(model, options.force)
+    print(describe_score(model))
     targets = _targets(options)
-    options.output.mkdir(parents=True, exist_ok=True)
-    require_writable(options.output)
-    n_failed = 0
+    earlier = _read_summary(folder / _SUMMARY)
+    folder.mkdir(parents=True, exist_ok=True)
+    require_writable(folder)
+    outcomes, given = [], file_options(options)
     for file, target in targets.items():
-        try:
-            events = model.list_events(file, overlap=options.overlap)
-        except MemoryError:
-            raise
-        except Exception as error:  # MNE's readers raise all kinds
-            say("error", f"{file}: {one_line(error)}")
-            n_failed += 1
-        else:
-            _write_events(events, target)
-            print(f"Wrote {len(events):,} events to {target}")
+        outcome = attempt(model, Entry(file, str(file)), options.overlap, **given)
+        outcomes.append(Outcome(outcome.row))
+        if outcome.events is None:
+            say("error", f"{file}: {outcome.row['refused']}")
+            continue
+        _write_events(_events(model, file, outcome), target)
+        print(f"Wrote {len(outcome.events):,} events to {target}. {_in_words(outcome)}")
+    n_failed = sum("refused" in outcome.row for outcome in outcomes)
     if n_failed == len(targets):
         return FAILED
+    rows = recording_table([str(file.absolute()) for file in targets], outcomes)
+    rows.insert(0, "model", options.model.name)
+    _write_summary(earlier, rows, folder / _SUMMARY)
+    if any(map(root_of, targets)):
+        _derivative.describe_derivative(folder, describe_score(model), _SUMMARY)
+    print(f"Wrote a row for each recording to {folder / _SUMMARY}")
     return FILES_LEFT_OUT if n_failed else 0
 
 
 def _targets(options: Namespace) -> dict[Path, Path]:
     """Return each recording's events file."""
     files: list[Path] = []
-    for path in options.files:
+    for path in (path for name in options.files for path in expand(name)):
         found = list_recordings(path).entries if path.is_dir() else None
         files += [path] if found is None else [Path(entry.name) for entry in found]
-    targets = {
-        file: options.output / f"{Path(file.name.removesuffix('.gz')).stem}_events.tsv"
-        for file in files
-    }
+    targets = {}
+    for file in map(Path.absolute, files):
+        name = Path(f"{Path(file.name.removesuffix('.gz')).stem}_events.tsv")
+        if root := root_of(file):
+            _derivative.check_folder(options.output, root)
+            name = _derivative.events_name(file, root)
+        targets[file] = options.output / name
     for target, count in Counter(targets.values()).items():
         if count > 1:
             raise ValueError(
@@ -59,8 +82,48 @@ def _targets(options: Namespace) -> dict[Path, Path]:
     return targets
 
 
+def _events(model: Model, file: Path, outcome: Outcome) -> pd.DataFrame:
+    """Return the events, with SzCORE's columns if they are seizures in BIDS."""
+    is_detection = "n_events" in outcome.row and root_of(file)
+    if is_detection and _derivative.detects_seizures(model.classes, file):
+        return _derivative.with_szcore_columns(
+            outcome.events, model.background, outcome.duration
+        )
+    return outcome.events
+
+
+def _in_words(outcome: Outcome) -> str:
+    row = outcome.row
+    value = row["predicted"]
+    text = f"As a whole: {f'{value:.4g}' if isinstance(value, float) else value}."
+    if n_far := row["n_out_of_range"]:
+        text += f" {n_far:,} of {row['n_windows']:,} windows are out of range."
+    return text
+
+
+def _read_summary(path: Path) -> pd.DataFrame:
+    """Return the rows of earlier runs into this folder."""
+    if not path.exists():
+        return pd.DataFrame(columns=_KEYS)
+    rows = pd.read_csv(
+        path, dtype=dict.fromkeys(_KEYS, str), keep_default_na=False, na_values=[""]
+    )
+    if list(rows.columns[:2]) != _KEYS:
+        raise FileExistsError(f"{path} is not from apply. Pass another --output.")
+    return rows
+
+
+def _write_summary(earlier: pd.DataFrame, rows: pd.DataFrame, path: Path) -> None:
+    """Keep the earlier rows of other recordings, and of other models."""
+    if len(earlier):
+        rows = pd.concat([earlier, rows], ignore_index=True)
+    write_frame(rows[~rows[_KEYS].map(as_text).duplicated(keep="last")], path)
+
+
 def _write_events(events: pd.DataFrame, path: Path) -> None:
-    events = events.round({"onset": 6, "duration": 6, "probability": 6})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    times = ["onset", "duration", "probability", "confidence"]
+    events = events.round(dict.fromkeys(times, 6))
     if "trial_type" in events:
         events["trial_type"] = events["trial_type"].map(as_text)
     with atomic_path(path) as scratch:

@@ -1,15 +1,14 @@
 """What the commands do. Each takes the parsed options and returns an exit status."""
 
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
 import mne
 
-from .._utils import atomic_path, only_writer, require_writable
+from .._utils import atomic_path, require_writable
 from ..datasets import bonn, simulate_epochs
 from ..effects import summarize_effects
 from ..evaluation.protocol import FULL, QUICK, run_protocol
@@ -18,13 +17,14 @@ from ..study import Study, run_study
 from ..table import write_frame
 from ..viz import save_protocol
 from ._exit import FILES_LEFT_OUT
-from ._reading import input_files, read_table
+from ._outputs import claimed
+from ._reading import read_table
 
 matplotlib.use("agg")
 
 _STUDY_OPTIONS = (
     *("target", "kind", "versus", "groups", "covariates", "categorical", "numeric"),
-    *("only", "tail", "n_features", "scoring", "n_jobs"),
+    *("only", "tail", "n_features", "scoring", "prevalence", "n_jobs"),
 )
 
 
@@ -58,7 +58,7 @@ def rank(options: Namespace) -> int:
     stem = stem.with_suffix("") if stem.suffix.lower() in (".html", ".csv") else stem
     ends = ".html", ".csv", "-effects.csv", ".model", "-planned.csv"
     page, sheet, effects, model, planned = outputs = [Path(f"{stem}{e}") for e in ends]
-    with _claimed(outputs, options), ExitStack() as written:
+    with claimed(stem, outputs, options), ExitStack() as written:
         table = read_table(options)
         with mne.use_log_level("info"):
             study = run_study(
@@ -89,28 +89,13 @@ def extract(options: Namespace) -> int:
     path = options.output
     if path.suffix.lower() not in (".csv", ".parquet"):
         raise ValueError(f"The output {path} must end in .parquet or .csv.")
-    with _claimed([path, path.with_stem(f"{path.stem}-columns")], options):
+    outputs = [path, path.with_stem(f"{path.stem}-columns")]
+    with claimed(path.with_suffix(""), outputs, options):
         table = read_table(options)
         form = "long" if options.long else "wide"
         written = table.save(path, by=options.by, form=form, overwrite=True)
     print(f"Wrote {', '.join(map(str, written))}")
     return FILES_LEFT_OUT if table.skipped else 0
-
-
-@contextmanager
-def _claimed(outputs: Sequence[Path], options: Namespace) -> Iterator[None]:
-    """Keep a second run from the outputs, and refuse to replace an input."""
-    with only_writer(outputs[0].with_suffix("")):
-        existing = [output for output in outputs if output.exists()]
-        if existing and not options.overwrite:
-            raise FileExistsError(
-                f"{existing[0]} exists. Pass --overwrite, or another --output."
-            )
-        for path in input_files(options) if existing else ():
-            if path.exists() and any(map(path.samefile, existing)):
-                what = "the label table" if path == options.table else "an input"
-                raise FileExistsError(f"{path} is {what}. Pass another --output.")
-        yield
 
 
 def reproduce(options: Namespace) -> int:

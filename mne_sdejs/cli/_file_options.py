@@ -1,6 +1,6 @@
 """The options that supply what a file does not state."""
 
-from argparse import ArgumentTypeError
+from argparse import ArgumentTypeError, Namespace
 from typing import Any
 
 
@@ -17,7 +17,13 @@ def add_file_options(add: Any) -> None:
     add("--stream", metavar="NAME", help="the stream of EEG, if XDF files have several")
 
 
-def read_rates(rates: list[tuple[str, float]] | None) -> Any:
+def file_options(options: Namespace) -> dict[str, Any]:
+    """Return those options as arguments of `extract_cohort`."""
+    rates = _read_rates(options.sfreq)
+    return {"sfreq": rates, "unit": options.unit, "stream": options.stream}
+
+
+def _read_rates(rates: list[tuple[str, float]] | None) -> Any:
     """Return ``--sfreq`` as one number, or as a number for each name."""
     if not rates:
         return None

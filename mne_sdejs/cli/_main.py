@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from ._exit import FAILED, INTERRUPTED, MISTYPED, say
+from ._model_options import add_score_options, describe_apply, describe_evaluate
 from ._plans import add_plan_options
 from ._reading import add_reading_options
 
@@ -39,7 +40,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(options: Namespace, owns_process: bool) -> int:
-    name = "._apply" if options.command == "apply" else "._commands"
+    has_own = options.command in ("apply", "evaluate")
+    name = f"._{options.command}" if has_own else "._commands"
     module = _load(name, owns_process)
 
     def show_warning(message: Any, *details: Any, **more: Any) -> None:
@@ -76,20 +78,22 @@ def make_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=version("mne-sdejs"))
     commands = parser.add_subparsers(dest="command", required=True)
-    demo, rank, extract, apply, reproduce = (
+    demo, rank, extract, apply, evaluate, reproduce = (
         commands.add_parser(name, help=summary, description=summary)
         for name, summary in {
             "demo": "Rank the features of the Bonn epilepsy data, and write a report.",
             "rank": "Study your files: write the findings, a ranking and a model.",
             "extract": "Write the features of your files as Parquet or CSV.",
             "apply": "Run a saved model on recordings, and write what it finds.",
+            "evaluate": "Score a saved model on labelled recordings.",
             "reproduce": "Run the published experiment, and draw its figures.",
         }.items()
     )
     demo.add_argument("--simulate", action="store_true", help="use simulated data")
     _describe_rank(rank)
     _describe_extract(extract)
-    _describe_apply(apply)
+    describe_apply(apply)
+    describe_evaluate(evaluate)
     add = reproduce.add_argument
     add(
         "-o",
@@ -113,7 +117,7 @@ def make_parser() -> ArgumentParser:
             default=-1,
             help="workers (default: one for each core allowed)",
         )
-    for command in rank, extract, apply:
+    for command in rank, extract, apply, evaluate:
         command.add_argument(
             "--overwrite", action="store_true", help="replace outputs that exist"
         )
@@ -145,18 +149,9 @@ def _describe_rank(rank: ArgumentParser) -> None:
             metavar="COLUMN",
             help=f"covariates whose numbers are {what}",
         )
-    add(
-        "--groups",
-        default="auto",
-        metavar="COLUMN",
-        help="the independent units (default: subjects, recordings or events)",
-    )
+    add_score_options(add)
     add("--versus", metavar="CLASS", help="the class that others are compared with")
     add_plan_options(add)
-    add(
-        "--scoring",
-        help="balanced_accuracy, accuracy or roc_auc; r2 or mean_absolute_error",
-    )
     add(
         "--permutations",
         type=_count,
@@ -205,23 +200,4 @@ def _describe_extract(extract: ArgumentParser) -> None:
         default=Path("features.parquet"),
         help="a .parquet or .csv file, with OUTPUT-columns beside it "
         "(default: features.parquet)",
-    )
-
-
-def _describe_apply(apply: ArgumentParser) -> None:
-    add = apply.add_argument
-    add("model", type=Path, metavar="MODEL", help="as from rank")
-    add("files", nargs="+", type=Path, metavar="FILE", help="recordings, or folders")
-    add(
-        "--overlap",
-        type=float,
-        help="seconds that windows share; more times more finely",
-    )
-    add(
-        "-o",
-        "--output",
-        type=Path,
-        default=Path(),
-        metavar="FOLDER",
-        help="where each <stem>_events.tsv goes (default: here)",
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ._file_options import add_file_options, read_rates
+from ._file_options import add_file_options, file_options
 from ._plans import region
 
 if TYPE_CHECKING:
@@ -15,20 +15,13 @@ if TYPE_CHECKING:
 _SELECTABLE = ("subject", "session", "task")
 _PASSED_AS_GIVEN = (
     *("overlap", "background", "tmin", "tmax", "exclude", "l_freq", "h_freq"),
-    *("mains", "resample", "montage", "unit", "stream", "cache", "n_jobs", "clean"),
+    *("mains", "resample", "montage", "cache", "n_jobs", "clean"),
 )
 
 
 def add_reading_options(command: ArgumentParser) -> None:
-    """Describe the options of every command that reads recordings."""
-    command.add_argument(
-        "files",
-        nargs="*",
-        type=Path,
-        metavar="FILE",
-        help="recordings, epochs files, hypnograms, events files, folders, a BIDS root",
-    )
-    _add_labels(command.add_argument_group("labels").add_argument)
+    """Describe the options of the commands that extract features."""
+    add_label_options(command)
     _add_epochs(command.add_argument_group("epochs").add_argument)
     _add_signals(command.add_argument_group("signals").add_argument)
     add = command.add_argument_group("features").add_argument
@@ -55,7 +48,16 @@ def add_reading_options(command: ArgumentParser) -> None:
     )
 
 
-def _add_labels(add: Any) -> None:
+def add_label_options(command: ArgumentParser, background: bool = True) -> None:
+    """Describe the recordings, and the options that label and choose them."""
+    command.add_argument(
+        "files",
+        nargs="*",
+        type=Path,
+        metavar="FILE",
+        help="recordings, epochs files, hypnograms, events files, folders, a BIDS root",
+    )
+    add = command.add_argument_group("labels").add_argument
     add(
         "--table",
         type=Path,
@@ -67,7 +69,8 @@ def _add_labels(add: Any) -> None:
         metavar="NAME[=CLASS]",
         help="the annotations or markers to use, perhaps renamed (default: all)",
     )
-    add("--background", metavar="CLASS", help="a class for time with no annotation")
+    if background:
+        add("--background", metavar="CLASS", help="a class for time with no annotation")
     for name in _SELECTABLE:
         add(
             f"--{name}s",
@@ -136,7 +139,6 @@ def read_table(options: Namespace) -> "FeatureTable":
     from ..cohort import extract_cohort
     from ..features import FeatureExtractor
 
-    chosen = {name: getattr(options, f"{name}s") for name in _SELECTABLE}
     reference = "average" if options.reference == ["average"] else options.reference
     extractor = FeatureExtractor(
         features=options.features,
@@ -148,16 +150,13 @@ def read_table(options: Namespace) -> "FeatureTable":
     )
     with mne.use_log_level("info"):
         table = extract_cohort(
-            _list_recordings(options),
+            list_inputs(options),
             options.duration,
-            labels=options.labels and dict(map(_parse_label, options.labels)),
             baseline=None if options.no_baseline else options.baseline or "auto",
-            target=getattr(options, "target", None),
-            select={name: values for name, values in chosen.items() if values},
-            sfreq=read_rates(options.sfreq),
             reference=reference,
             reject=options.reject and options.reject * 1e-6,
             extractor=extractor,
+            **label_options(options),
             **{name: getattr(options, name) for name in _PASSED_AS_GIVEN},
         )
     if options.command == "rank" and options.target is None:
@@ -165,12 +164,23 @@ def read_table(options: Namespace) -> "FeatureTable":
     return table
 
 
+def label_options(options: Namespace) -> dict[str, Any]:
+    """Return the arguments that `extract_cohort` and `Model.evaluate` share."""
+    chosen = {name: getattr(options, f"{name}s") for name in _SELECTABLE}
+    return {
+        "labels": options.labels and dict(map(_parse_label, options.labels)),
+        "target": options.target,
+        "select": {name: values for name, values in chosen.items() if values},
+        **file_options(options),
+    }
+
+
 def input_files(options: Namespace) -> Iterator[Path]:
     """Yield all the files that a command reads, those that others name too."""
     from ..io import list_recordings
 
     yield from filter(None, [options.table, *options.files])
-    listing = list_recordings(_list_recordings(options), wants_events=False)
+    listing = list_recordings(list_inputs(options), wants_events=False)
     yield from listing.tables
     for entry in listing.entries:
         yield from (p for p in (entry.source, *entry.labels) if isinstance(p, Path))
@@ -192,7 +202,8 @@ def _require_classes(table: "FeatureTable") -> None:
         raise ValueError(f"The labels make one class or none. {' '.join(ways)}")
 
 
-def _list_recordings(options: Namespace) -> Any:
+def list_inputs(options: Namespace) -> Any:
+    """Return the files that the options name, or their table."""
     from ..io import expand, labels_whole_files, read_label_table
 
     for file in (file for name in options.files for file in expand(name)):
@@ -203,7 +214,9 @@ def _list_recordings(options: Namespace) -> Any:
             raise ValueError("Name some recordings, or a --table of them.")
         return options.files
     table = read_label_table(options.table, options.files or None)
-    chooses = options.background or (options.labels and options.tmax is None)
+    chooses = options.command != "evaluate" and (
+        options.background or (options.labels and options.tmax is None)
+    )
     if chooses and labels_whole_files(table):
         raise ValueError("--table labels whole files. Drop --labels and --background.")
     return table

@@ -39,8 +39,22 @@ class CompactDecoder:
         """The channels that `predict` needs, in order."""
         return list(self.bank.ch_names)
 
+    @cached_property
+    def plain_features(self) -> pd.DataFrame:
+        """The description of each selected feature that is not learnt."""
+        return self.bank.describe().iloc[self.columns].reset_index(drop=True)
+
     def predict(self, data: Array) -> Array:
         """Return probabilities or values, given (n_epochs, n_channels, n_times)."""
+        return self.predictor(self.fill(self.measure(data)))
+
+    def fill(self, values: Array) -> Array:
+        """Replace what is undefined by typical values, in place."""
+        fill_undefined(values[:, : len(self.columns)], self.fill_values)
+        return values
+
+    def measure(self, data: Array) -> Array:
+        """Return the selected features of epochs, with NaN where one is undefined."""
         expected = len(self.ch_names), self.bank.n_times
         if np.shape(data)[1:] != expected:
             raise ValueError(
@@ -56,15 +70,13 @@ class CompactDecoder:
                 plain[chunk, places] = measured.values[:, columns]
                 if measured.spatial is not None:
                     learnt[chunk] = self.spatial(measured.spatial)
-        fill_undefined(plain, self.fill_values)
-        return self.predictor(values)
+        return values
 
     @cached_property
     def _parts(self) -> list[_Part]:
         """Cut the bank up, so that a feature is computed only where it is used."""
-        used = self.bank.describe().iloc[self.columns].reset_index(drop=True)
         parts = []
-        for _, rows in used.groupby(["channel", "partner"]):
+        for _, rows in self.plain_features.groupby(["channel", "partner"]):
             bank = self.bank.narrow(
                 {*rows["feature"]}, {*rows["channel"], *rows["partner"]}
             )
@@ -84,7 +96,7 @@ class CompactDecoder:
         return {
             "bank": self.bank.to_dict(),
             # Names, unlike positions, show it if another version's bank differs.
-            "columns": self.bank.describe()["name"].iloc[self.columns].tolist(),
+            "columns": self.plain_features["name"].tolist(),
             "fill_values": self.fill_values,
             "spatial": self.spatial.to_dict(),
             "predictor": self.predictor._asdict() | {"scaling": scaling},

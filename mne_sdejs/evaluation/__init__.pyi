@@ -1,6 +1,9 @@
+from ._clinical import clinical_table as clinical_table
+from ._clinical import confusion_of as confusion_of
 from ._compare import compare_selectors as compare_selectors
 from ._compare import selection_frequency as selection_frequency
 from ._predictions import HeldOut as HeldOut
+from ._predictions import check_scoring as check_scoring
 from ._predictions import metrics_for as metrics_for
 from ._predictions import permutation_p as permutation_p
 from ._predictions import predict_from_covariates as predict_from_covariates

@@ -47,6 +47,7 @@ class HeldOut:
     stands once for each of the ``repeats`` that held it out: their mean would be an
     ensemble, which outscores one model. ``selections`` names each split's features.
     ``votes`` has a 1 for each row's predicted class, if an estimator has its own rule.
+    ``known`` are a stored model's classes, of which the design may lack some.
     """
 
     design: Design
@@ -55,6 +56,14 @@ class HeldOut:
     outputs: Array
     selections: Sequence[Sequence[str]]
     votes: Array | None = None
+    known: Array | None = None
+
+    @property
+    def classes(self) -> Array | None:
+        """The class of each column of ``outputs``, or None for a quantity."""
+        if self.design.continuous or self.known is not None:
+            return self.known
+        return self.design.classes
 
     @property
     def metrics(self) -> tuple[str, ...]:
@@ -65,7 +74,7 @@ class HeldOut:
     def truth(self) -> Array:
         """Values, or classes as their columns in ``outputs``."""
         y = self.design.y[self.rows]
-        return y if self.design.continuous else np.searchsorted(self.design.classes, y)
+        return y if self.classes is None else np.searchsorted(self.classes, y)
 
     def score(self, metric: str) -> Score:
         """Score the pooled predictions."""
@@ -104,7 +113,7 @@ class HeldOut:
                 metric, labels, outputs, owners, covariates.to_numpy()
             )
         n_visits = crossed(self.repeats, subjects).max() + 1
-        n_classes = len(design.classes)
+        n_classes = 0 if self.classes is None else len(self.classes)
         if len(means) != n_visits * n_classes:
             return None
         credit = _paired_credit(means.to_numpy().reshape(n_visits, n_classes, -1))
@@ -118,7 +127,7 @@ class HeldOut:
         table = table.assign(
             repeat=self.repeats, unit=design.units[self.rows], true=design.y[self.rows]
         )
-        classes = None if design.continuous else design.classes
+        classes = self.classes
         predicted = prediction_columns(self.scored("accuracy"), classes)["predicted"]
         return table.assign(
             **prediction_columns(self.outputs, classes) | {"predicted": predicted}
@@ -132,20 +141,22 @@ class HeldOut:
         ]
         return windows, pd.DataFrame(self.outputs[first], columns=design.classes)
 
-    def confusion(self) -> pd.DataFrame | None:
-        """Count the predictions by true and predicted class."""
-        if self.design.continuous:
-            return None
-        classes = self.design.classes
-        counts = np.zeros((len(classes), len(classes)), int)
-        np.add.at(counts, (self.truth, self.scored("accuracy").argmax(axis=1)), 1)
-        table = pd.DataFrame(counts, classes, classes)
-        return table.rename_axis(index="true", columns="predicted")
-
 
 def metrics_for(design: Design) -> tuple[str, ...]:
     """Return the scores that suit a design's target, the usual one first."""
-    return CONTINUOUS_METRICS if design.continuous else CLASS_METRICS
+    if design.continuous:
+        return CONTINUOUS_METRICS
+    return tuple(m for m in CLASS_METRICS if m != "roc_auc" or len(design.classes) > 1)
+
+
+def check_scoring(scoring: str | None, design: Design) -> str:
+    """Return the metric that was asked for, or else the usual one."""
+    metrics = metrics_for(design)
+    if scoring is not None and scoring not in metrics:
+        raise ValueError(
+            f"For this target, scoring must be one of {metrics}, got {scoring!r}."
+        )
+    return scoring or metrics[0]
 
 
 def predict_held_out(

@@ -1,2 +1,10 @@
+from ._evaluation import EVALUATION_FILES as EVALUATION_FILES
+from ._evaluation import Evaluation as Evaluation
+from ._fitted import describe_score as describe_score
+from ._fitted import require_usable as require_usable
 from ._model import Model as Model
 from ._model import read_model as read_model
+from ._outputs import Outcome as Outcome
+from ._outputs import attempt as attempt
+from ._outputs import recording_table as recording_table
+from ._validation import Validation as Validation

@@ -6,10 +6,12 @@ Nothing is pickled, so opening a file runs no code.
 """
 
 import json
+import math
 import zlib
 from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
@@ -29,6 +31,7 @@ _DAMAGE = (
     TypeError,
     ValueError,
     RuntimeError,
+    TokenError,
 )
 
 
@@ -78,7 +81,7 @@ def _read_header(archive: ZipFile) -> dict[str, Any]:
         if entry.keys() != {"array"} or not isinstance(entry["array"], str):
             return entry
         # Reading a member to its end checks it against its checksum.
-        return np.load(BytesIO(archive.read(entry["array"])), allow_pickle=False)
+        return _read_array(archive.read(entry["array"]))
 
     text = archive.read(_HEADER)
     if (number := int(json.loads(text)["format"])) > FORMAT:
@@ -89,3 +92,13 @@ def _read_header(archive: ZipFile) -> dict[str, Any]:
         values = {name: model["recipe"].pop(name) for name in names}
         model["recipe"]["steps"] = [(k, {k: v}) for k, v in values.items() if v]
     return {"format": number, "model": model}
+
+
+def _read_array(content: bytes) -> np.ndarray:
+    """Read a ``.npy`` member. NumPy would allocate whatever its header declares."""
+    file = BytesIO(content)
+    np.lib.format.read_magic(file)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    if math.prod(shape) * max(dtype.itemsize, 1) > len(content):
+        raise ValueError("The array is cut short.")
+    return np.load(BytesIO(content), allow_pickle=False)

@@ -1,8 +1,7 @@
 """A fitted decoder with the preparation of its recordings, to keep and to apply."""
 
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,27 +9,34 @@ import mne
 import numpy as np
 import pandas as pd
 
-from .._utils import Array, one_blas_thread, require_absent
-from ..decoding import CompactDecoder, prediction_columns
-from ..events import EventSettings, as_annotations, find_events, make_timeline
-from ..prepare import Recipe, Windows
+from .._utils import Array, logger, require_absent
+from ..evaluation import Score
+from ..events import as_annotations
+from ..io import list_recordings, open_recording
+from ..prepare import Gross
+from ._fields import Functions, from_fields, to_fields
 from ._file import damaged, read_fields, write_fields
+from ._fitted import Decoded, Fitted, describe_score, require_usable
+from ._outputs import (
+    OUT_OF_RANGE,
+    attempt,
+    decode_all,
+    event_table,
+    recording_table,
+    window_table,
+)
 
 if TYPE_CHECKING:  # applying a model need not wait for scikit-learn to load
     from ..table import FeatureTable
-
-Function = Callable[..., Any]
-
-# Beyond all training epochs by this factor is no other person, but another scale.
-_FAR_OUTSIDE = 10.0
+    from ._evaluation import Evaluation
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Fitted):
     """How recordings are prepared, with a fitted decoder. `Study` has one as ``model``.
 
     Its methods take a path, a Raw or Epochs, of any rate, channel order and spelling.
-    They need only the channels in ``ch_names``, and those of a reference.
+    They need only the channels in ``ch_names``, and those of a reference. They refuse a
+    recording that does not fit, and name the cause: see :doc:`/models`.
 
     Attributes
     ----------
@@ -44,6 +50,15 @@ class Model:
         The class that is no event, if there is one.
     events : EventSettings
         How probabilities become events against that background.
+    target : str | None
+        The column that the study predicted, unless that was the labels.
+    covariates : tuple of str
+        What the study adjusted for. Such a model cannot be applied.
+    effects : pandas.DataFrame | None
+        Each selected feature's effect in the training data.
+    setup, experience, validation : object
+        The training data's reference and spectrum, their features' range and
+        fingerprints, and the study's score. None if the file is too old to hold them.
 
     Examples
     --------
@@ -54,14 +69,8 @@ class Model:
     ['class_1', 'class_2']
     """
 
-    recipe: Recipe
-    decoder: CompactDecoder
-    sizes: Array
-    background: Any = None
-    events: EventSettings = EventSettings()  # noqa: RUF009
-
     @classmethod
-    def of(cls, decoder: Any, table: "FeatureTable", **detection: Any) -> Self:
+    def of(cls, decoder: Any, table: "FeatureTable", **more: Any) -> Self:
         """Keep of a fitted decoder and its table what is needed to predict.
 
         Parameters
@@ -70,14 +79,16 @@ class Model:
             Fitted on the table.
         table : FeatureTable
             From `extract_cohort`.
-        **detection
-            ``background`` and ``events``.
+        **more
+            ``background``, ``events`` and ``validation``.
 
         Returns
         -------
         model : Model
             The model.
         """
+        from ._summary import summarise_training
+
         if table.recipe is None or table.sizes is None:
             raise ValueError(
                 "A model needs to know how its data were prepared. Pass Epochs, or a "
@@ -86,43 +97,45 @@ class Model:
         compact = decoder.compact()
         places = [table.recipe.ch_names.index(name) for name in compact.ch_names]
         recipe = table.recipe.narrow(compact.ch_names)
-        return cls(recipe, compact, table.sizes[:, places], **detection)
+        if more.get("background") is not None:  # a detector must score every window
+            steps = tuple(s for s in recipe.steps if not isinstance(s, Gross))
+            recipe = replace(recipe, steps=steps)
+        known = summarise_training(decoder, table) | more
+        return cls(recipe, compact, table.sizes[:, places], **known)
 
     def __repr__(self) -> str:
         target = "a quantity" if self.classes is None else self.classes.tolist()
         return f"<Model | {target} from {', '.join(self.ch_names)}>"
 
     @property
-    def ch_names(self) -> list[str]:
-        """The channels that the features come from."""
-        return self.recipe.ch_names
+    def score(self) -> Score | None:
+        """The held-out score of the study that made the model, if it is known."""
+        return None if self.validation is None else self.validation.score
 
-    @property
-    def classes(self) -> Array | None:
-        """The classes in order, or None for a continuous target."""
-        return self.decoder.classes
-
-    def predict(self, source: Any) -> Array:
+    def predict(self, source: Any, *, force: bool = False) -> Array:
         """Predict each window of a recording, or each epoch.
 
         Parameters
         ----------
         source : path-like | mne.io.Raw | mne.Epochs
             The data, as they were before any preparation that the study did.
+        force : bool
+            Whether to use a model whose study had no score, or one near chance.
 
         Returns
         -------
         predicted : ndarray
             Classes or values. A recording's bad and dead windows are left out. Such
-            items of Epochs are NaN, so that the result lines up with them.
+            items of Epochs are NaN, so that the result lines up with them. A window
+            that is out of the model's range is NaN too.
         """
-        predicted = self.predict_windows(source)["predicted"]
+        predicted = self.predict_windows(source, force=force)["predicted"]
         if isinstance(source, mne.BaseEpochs):
             predicted = predicted.reindex(range(len(source.events)))
         return predicted.to_numpy()
 
     def predict_windows(
-        self, source: Any, *, overlap: float | None = None
+        self, source: Any, *, overlap: float | None = None, force: bool = False
     ) -> pd.DataFrame:
         """Predict each usable window, and say when it lies and how sure that is.
 
@@ -132,21 +145,26 @@ class Model:
             As for `predict`.
         overlap : float | None
             The seconds that successive windows share. None takes the study's.
+        force : bool
+            As for `predict`.
 
         Returns
         -------
         windows : pandas.DataFrame
             ``onset`` and ``duration`` in seconds, ``predicted``, and for classes a
-            ``probability_<class>`` each. The index is the window's or epoch's number.
+            ``probability_<class>`` each. A window that is ``out_of_range`` has no
+            prediction. The index is the window's or epoch's number.
         """
-        return self._run(source, overlap)[0]
+        return window_table(self, self._run(source, overlap, force))
 
-    def list_events(self, source: Any, *, overlap: float | None = None) -> pd.DataFrame:
+    def list_events(
+        self, source: Any, *, overlap: float | None = None, force: bool = False
+    ) -> pd.DataFrame:
         """List what is found in a recording, as ``mne-sdejs apply`` writes it.
 
         Parameters
         ----------
-        source, overlap
+        source, overlap, force
             As for `predict_windows`.
 
         Returns
@@ -154,39 +172,19 @@ class Model:
         events : pandas.DataFrame
             ``onset``, ``duration``, ``trial_type`` and its ``probability``: the events
             against a background class, or else each run of one class, or each marked
-            trial. For a continuous target, each window's ``value``.
+            trial. For a continuous target, each window's ``value``. Time that is out of
+            the model's range has the type ``BAD_out_of_range``.
         """
-        windows, outputs, breaks = self._run(source, overlap)
-        starts, stops = windows["onset"], windows["onset"] + windows["duration"]
-        events = windows[["onset", "duration"]].reset_index(drop=True)
-        if self.classes is None:
-            return events.assign(value=outputs)
-        codes, certainty = outputs.argmax(axis=1), outputs.max(axis=1)
-        if self.recipe.locked or starts.isna().any():
-            return events.assign(trial_type=self.classes[codes], probability=certainty)
-        if self.background is not None:
-            chances = pd.DataFrame(outputs, columns=self.classes)
-            found = find_events(
-                starts, stops, chances, self.background, self.events, breaks=breaks
-            )
-            return found.rename(columns={"label": "trial_type"})
-        timeline = make_timeline(starts, stops, breaks)
-        first, last = timeline.runs(codes)
-        return pd.DataFrame(
-            {
-                "onset": timeline.onsets[first],
-                "duration": timeline.ends[last] - timeline.onsets[first],
-                "trial_type": self.classes[codes[first]],
-                "probability": np.add.reduceat(certainty, first) / (last - first + 1),
-            }
-        )
+        return event_table(self, self._run(source, overlap, force))
 
-    def annotate(self, source: Any, *, overlap: float | None = None) -> mne.Annotations:
+    def annotate(
+        self, source: Any, *, overlap: float | None = None, force: bool = False
+    ) -> mne.Annotations:
         """Mark a recording with what `list_events` finds.
 
         Parameters
         ----------
-        source, overlap
+        source, overlap, force
             As for `predict_windows`, but not Epochs.
 
         Returns
@@ -194,16 +192,104 @@ class Model:
         annotations : mne.Annotations
             For ``raw.set_annotations``.
         """
-        events = self.list_events(source, overlap=overlap)
+        events = self.list_events(source, overlap=overlap, force=force)
         if events["onset"].isna().any():
             raise ValueError("Epochs have no time to mark. Use predict.")
         texts = events["trial_type"] if "trial_type" in events else events["value"]
         texts = [
-            f"{text:.4g}" if isinstance(text, float) else str(text) for text in texts
+            f"{text:.4g}" if isinstance(text, float) else str(text)
+            for text in texts.astype(object).where(texts.notna(), OUT_OF_RANGE)
         ]
         if isinstance(source, mne.io.BaseRaw):
             return as_annotations(source, events["onset"], events["duration"], texts)
         return mne.Annotations(events["onset"], events["duration"], texts)
+
+    def predict_recordings(
+        self,
+        sources: Any,
+        *,
+        overlap: float | None = None,
+        force: bool = False,
+        sfreq: Any = None,
+        unit: str | None = None,
+        stream: str | None = None,
+    ) -> pd.DataFrame:
+        """Give one result for each recording, as ``mne-sdejs apply`` writes it.
+
+        Parameters
+        ----------
+        sources : path-like | mne.io.Raw | mne.Epochs | list
+            Recordings, folders or a BIDS root.
+        overlap, force
+            As for `predict_windows`.
+        sfreq, unit, stream
+            As for `extract_cohort`.
+
+        Returns
+        -------
+        recordings : pandas.DataFrame
+            The ``recording``, the mean of its windows' predictions, ``n_windows`` and
+            ``n_out_of_range``. A detector gives ``n_events`` and ``event_seconds`` in
+            place of probabilities. ``refused`` holds the cause, if there is no result.
+        """
+        self._announce(force)
+        entries = list_recordings(sources).entries
+        names = [entry.name for entry in entries]
+        given = {"sfreq": sfreq, "unit": unit, "stream": stream}
+        outcomes = [attempt(self, entry, overlap, **given) for entry in entries]
+        return recording_table(names, outcomes)
+
+    def evaluate(
+        self,
+        data: Any,
+        *,
+        target: str | None = None,
+        labels: Sequence[str] | Mapping[str, str] | None = None,
+        select: Mapping[str, Any] | None = None,
+        sfreq: Any = None,
+        unit: str | None = None,
+        stream: str | None = None,
+        groups: Any = "auto",
+        scoring: str | None = None,
+        prevalence: float | None = None,
+    ) -> "Evaluation":
+        """Score the model on labelled recordings that it has not seen.
+
+        They are prepared by the model's own recipe. Those that do not fit, or that
+        were in the training set, are named and left out.
+
+        Parameters
+        ----------
+        data : path-like | mne.io.Raw | mne.Epochs | list | pandas.DataFrame
+            As the ``recordings`` of `extract_cohort`.
+        target : str | None
+            The column with the truth. None takes the study's, or else the labels.
+        labels, select, sfreq, unit, stream
+            As for `extract_cohort`. ``labels`` can give classes the model's names.
+        groups, scoring, prevalence
+            As for `run_study`.
+
+        Returns
+        -------
+        evaluation : Evaluation
+            The scores, the predictions and the report.
+        """
+        from ._evaluate import evaluate
+
+        self._announce(force=True)
+        return evaluate(
+            self,
+            data,
+            target=target,
+            labels=labels,
+            select=select,
+            sfreq=sfreq,
+            unit=unit,
+            stream=stream,
+            groups=groups,
+            scoring=scoring,
+            prevalence=prevalence,
+        )
 
     def save(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write one small file, which holds no pickle and no personal details.
@@ -218,77 +304,24 @@ class Model:
         path = Path(path).expanduser()
         if not overwrite:
             require_absent([path])
-        fields = {
-            "recipe": self.recipe.to_dict(),
-            "decoder": self.decoder.to_dict(),
-            "sizes": self.sizes,
-            "background": self.background,
-            "events": asdict(self.events),
-        }
-        write_fields(fields, path)
+        write_fields(to_fields(self), path)
 
-    def _run(
-        self, source: Any, overlap: float | None
-    ) -> tuple[pd.DataFrame, Array, Array]:
-        """Return the table of windows, the decoder's outputs and the breaks."""
+    def _announce(self, force: bool) -> None:
+        require_usable(self, force)
+        logger.info(describe_score(self))
 
-        def decode(windows: Windows) -> tuple[Array, ...]:
-            outputs, sizes = (
-                self.decoder.predict(windows.data),
-                windows.data.std(axis=2),
-            )
-            return windows.rows, windows.starts, outputs, sizes
-
-        parts: list[Future[tuple[Array, ...]]] = []
-        breaks = np.empty(0)
-        # One block is decoded while the next is read, and no more are held.
-        with one_blas_thread(), ThreadPoolExecutor(1) as worker:
-            for windows in self.recipe.replay(source, overlap):
-                wait(parts[-1:])
-                parts.append(worker.submit(decode, windows))
-                breaks = windows.breaks
-        if not parts:
-            raise ValueError(
-                f"It has no usable window of {self.recipe.duration:g} s: it is too "
-                "short, or flat, bad or rejected throughout."
-            )
-        rows, starts, outputs, sizes = map(
-            np.concatenate, zip(*(part.result() for part in parts), strict=True)
-        )
-        self._check_sizes(sizes)
+    def _run(self, source: Any, overlap: float | None, force: bool) -> Decoded:
+        self._announce(force)
+        decoded = decode_all(self, open_recording(source), overlap)
         if isinstance(source, mne.BaseEpochs) and not source.preload:
             # The rows count only the epochs that MNE's own rejection has left.
             left = source.copy().drop_bad(verbose="error").selection
-            rows = np.flatnonzero(np.isin(source.selection, left))[rows]
-        table = pd.DataFrame({"onset": starts, "duration": self.recipe.duration}, rows)
-        return (
-            table.assign(**prediction_columns(outputs, self.classes)),
-            outputs,
-            breaks,
-        )
-
-    def _check_sizes(self, sizes: Array) -> None:
-        usual = pd.DataFrame(sizes).where(sizes > 0).median().to_numpy()
-        if 2 * np.isnan(usual).sum() > len(usual):
-            dead = np.array(self.ch_names)[np.isnan(usual)]
-            raise ValueError(
-                f"The channels {', '.join(dead)} are flat or marked as bad."
-            )
-        low, high = self.sizes
-        far = (usual < low / _FAR_OUTSIDE) | (usual > high * _FAR_OUTSIDE)
-        if far.any():
-            factor = np.median(usual[far] / np.sqrt(low * high)[far])
-            names = ", ".join(np.array(self.ch_names)[far])
-            raise ValueError(
-                f"Its signals are about {factor:.2g} times as large as those of the "
-                f"training data ({names}), far outside their range. Check the unit and "
-                "the gain."
-            )
+            places = np.flatnonzero(np.isin(source.selection, left))
+            return decoded._replace(rows=places[decoded.rows])
+        return decoded
 
 
-def read_model(
-    path: str | Path, functions: Sequence[Function] | Mapping[str, Function] = ()
-) -> Model:
+def read_model(path: str | Path, functions: Functions = ()) -> Model:
     """Open a model. That runs none of the file's content.
 
     Parameters
@@ -306,12 +339,6 @@ def read_model(
     path = Path(path).expanduser()
     fields = read_fields(path)
     try:
-        return Model(
-            Recipe.from_dict(fields["recipe"]),
-            CompactDecoder.from_dict(fields["decoder"], functions),
-            fields["sizes"],
-            fields["background"],
-            EventSettings(**fields["events"]),
-        )
-    except (KeyError, TypeError, IndexError, AttributeError) as error:
+        return Model(**from_fields(fields, functions))
+    except (LookupError, TypeError, AttributeError, MemoryError) as error:
         raise damaged(path) from error

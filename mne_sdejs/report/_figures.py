@@ -24,12 +24,13 @@ from ..effects import (
     measures,
 )
 from ..inspection import band_importance, channel_importance, family_importance
-from ..results import Results
+from ..results import Results, Scored, recording_names
+from ._clinical import clinical_figures
 
 # Every name that `figures` can give.
 FIGURE_NAMES = re.compile(
     r"(time|band|frequency|standard|network)-effects(-\d+)?|values|"
-    r"interaction-\d+|importance|predictions|detections|quality"
+    r"interaction-\d+|importance|(subject-)?predictions|detections|quality"
 )
 _MOST_CONTRASTS, _MOST_HEADS = 3, 5
 _MODEL = "This shows what the model uses, not where the effects are."
@@ -52,6 +53,15 @@ def figures(study: Results) -> dict[str, Picture]:
         "score": _score,
         "quality": _quality,
     }
+    return _draw(study, sections)
+
+
+def score_pictures(scored: Scored) -> dict[str, Picture]:
+    """Draw only the figures of the held-out predictions."""
+    return _draw(scored, {"score": _score})
+
+
+def _draw(study: Any, sections: dict[str, Any]) -> dict[str, Picture]:
     with mne.use_log_level("error"):
         return {
             name: Picture(_svg(figure), caption, section)
@@ -196,22 +206,16 @@ def _features(study: Results) -> Iterator[tuple[str, Figure, str]]:
     yield "importance", figure, f"{caption} {_MODEL}"
 
 
-def _score(study: Results) -> Iterator[tuple[str, Figure, str]]:
-    if study.predictions is not None:
+def _score(study: Scored) -> Iterator[tuple[str, Figure, str]]:
+    held_out = study.held_out
+    yield from clinical_figures(study)
+    if held_out is not None and held_out.classes is None:
         ax = _panels(1, 5.2, 3.8)[0]
-        figure = viz.plot_predictions(study.predictions, ax=ax, show=False)
-        yield "predictions", figure, "Held-out epochs, over all repeats of the folds."
+        figure = viz.plot_predictions(held_out.to_frame(), ax=ax, show=False)
+        yield "predictions", figure, "Held-out epochs, each once."
     if (detections := study.detections) is not None:
-        sources = study.design.origins["source"]
-        names = dict(zip(sources, study.design.recordings, strict=True))
+        names = recording_names(held_out.design)
         ax = _panels(1, 9, 1.3 + 0.4 * min(len(names), 12))[0]
         figure = viz.plot_detections(detections, names, ax=ax, show=False)
-        rules = detections.rules
-        yield (
-            "detections",
-            figure,
-            "Held-out detections, each with a threshold that was set on other data. "
-            f"One counts from {rules.before:.3g} s before an event to "
-            f"{rules.after:.3g} s after it. Those under {rules.merge:.3g} s apart are "
-            "one.",
-        )
+        caption = "Held-out detections, with a threshold that was set on other data."
+        yield "detections", figure, f"{caption} {detections.rules}"

@@ -1,17 +1,20 @@
 """One HTML page: what differs, which few features are enough, and how well they do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from html import escape
 from typing import Any
 
 import mne
 import pandas as pd
 
+from .._utils import without_folders
 from ..effects import direction, effect_symbol, effects_of, meaning
 from ..inspection import best_values
-from ..results import Results, cautions, rival_explanations, verdict
+from ..results import Results, Scored, cautions, rival_explanations, verdict
 from ..table import FeatureTable
 from . import _html as html
 from ._cleaning import quality
+from ._clinical import clinical_html
 from ._figures import Picture, figures
 from ._methods import methods, settings
 from ._terms import groups, planned
@@ -27,8 +30,9 @@ def render(
     if study.is_simulated:
         title = f"{title} (simulated data)"
     report = mne.Report(title=title, verbose="error")
+    paths = _paths(study)
     for heading, tag, write in _SECTIONS:
-        if text := write(study):
+        if text := without_folders(write(study), paths):
             drawn = (
                 html.figure(name, picture.svg, picture.caption)
                 for name, picture in pictures.items()
@@ -49,6 +53,15 @@ def _confounds(study: Results) -> str:
     return text
 
 
+def _paths(study: Results) -> set[str]:
+    """Return the names of all the files that were passed, as the page spells them."""
+    account = study.table.account
+    names = [*study.table.metadata.get("recording", ()), *study.table.skipped]
+    if account is not None:
+        names += [*account.files.iloc[:, 0], *account.unused]
+    return {escape(str(name), quote) for name in set(names) for quote in (True, False)}
+
+
 def _findings(study: Results) -> str:
     text = html.bullets(study.findings)
     if study.planned is not None:
@@ -61,9 +74,9 @@ def _findings(study: Results) -> str:
     return text
 
 
-def _cautions(study: Results) -> str:
-    look = "alert alert-warning py-2"
-    return "".join(html.paragraph(caution, look) for caution in cautions(study))
+def cautions_html(texts: Iterable[str]) -> str:
+    """Return a box for each caution."""
+    return "".join(html.paragraph(text, "alert alert-warning py-2") for text in texts)
 
 
 def _features(study: Results) -> str:
@@ -121,12 +134,13 @@ def _clearest(effects: pd.DataFrame) -> Iterator[tuple[Any, dict[str, Any], str]
         yield row, test, text
 
 
-def _score(study: Results) -> str:
-    text = html.paragraph(verdict(study))
+def score_html(study: Scored, summary: str) -> str:
+    """Return the scores, in words and in tables."""
+    text = html.paragraph(summary)
     rows = [(score.title, str(score)) for score in study.scores.values()]
     if rows:
         text += html.table(pd.DataFrame(rows, columns=["Score", "Held out"]))
-    return text
+    return text + clinical_html(study)
 
 
 def _data(study: Results) -> str:
@@ -152,8 +166,8 @@ _SECTIONS = [
     ("What differs", "findings", _findings),
     ("Each group's values", "groups", groups),
     ("Which few features are enough", "features", _features),
-    ("How well they predict", "score", _score),
-    ("Cautions", "cautions", _cautions),
+    ("How well they predict", "score", lambda s: score_html(s, verdict(s))),
+    ("Cautions", "cautions", lambda s: cautions_html(cautions(s))),
     ("Quality", "quality", quality),
     ("Data", "data", _data),
     ("Methods", "methods", methods),

@@ -20,12 +20,13 @@ from ..evaluation import HeldOut, Score
 from ..events import Detections, score_detections
 from ..table import FeatureTable
 from ._quality import quality_by_recording
+from ._scored import Scored
 
 _MOST_DESCRIBED = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results:
+class Results(Scored):
     """All that a `Study` has found. That class describes the attributes."""
 
     table: FeatureTable
@@ -41,6 +42,7 @@ class Results:
     planned: pd.DataFrame | None = None
     changes: Changes | None = None
     artefact_score: Score | None = None
+    prevalence: float | None = None
 
     @property
     def design(self) -> Design:
@@ -107,11 +109,6 @@ class Results:
         never saw the epoch's unit.
         """
         return None if self.held_out is None else self.held_out.to_frame()
-
-    @property
-    def confusion(self) -> pd.DataFrame | None:
-        """The held-out predictions, counted by true (rows) and predicted class."""
-        return None if self.held_out is None else self.held_out.confusion()
 
     @cached_property
     def detections(self) -> Detections | None:

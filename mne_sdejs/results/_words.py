@@ -4,10 +4,12 @@ from collections.abc import Iterator
 
 from ..design import FEWEST_PAIRED, Design, plural
 from ..effects import describe_confounds
-from ..events import Detections
+from ..evaluation import Score
 from ._quality import describe_quality
 from ._results import Results
+from ._scored import Scored
 
+SIMULATED = "These data are simulated. They show nothing about real EEG."
 _MOST_COPIES_NAMED = 12
 _CONFOUNDED = 0.5
 
@@ -35,15 +37,7 @@ def _verdict(study: Results) -> Iterator[str]:
         f"Held-out {score.title} with {study.n_selected} features, split by "
         f"{design.unit}: {score}."
     )
-    if score.metric != "accuracy" and "accuracy" in study.scores:
-        yield f"Accuracy: {study.scores['accuracy'].value:.1%}."
-    if score.metric == "r2":
-        yield f"Mean absolute error: {study.scores['mean_absolute_error']}."
-    if (subjects := study.subject_score) is not None:
-        if subjects.metric == "paired_accuracy":
-            yield f"Subjects whose conditions come out the right way round: {subjects}."
-        else:
-            yield f"By subject: {subjects}."
+    yield from further_scores(study, score)
     if study.covariate_score is not None:
         names = ", ".join(map(str, design.covariates))
         yield (
@@ -53,7 +47,7 @@ def _verdict(study: Results) -> Iterator[str]:
     if study.artefact_score is not None:
         yield f"Eyes and muscle alone score {study.artefact_score}."
     if study.detections is not None:
-        yield describe_detections(study.detections)
+        yield str(study.detections)
     n_units = design.units.max() + 1
     yield f"Each of {n_units:,} {plural(design.unit)} was kept whole: {design.reason}."
     if design.independent_unit != design.unit:
@@ -63,15 +57,24 @@ def _verdict(study: Results) -> Iterator[str]:
         )
 
 
-def describe_detections(detections: Detections) -> str:
-    """Say how well events were found."""
-    found = detections.score
-    latency = f", median latency {found.latency:.1f} s" if found.n_detected else ""
+def further_scores(study: Scored, score: Score) -> Iterator[str]:
+    """Yield the scores that go with the headline."""
+    if score.metric != "accuracy" and "accuracy" in study.scores:
+        yield f"Accuracy: {study.scores['accuracy'].value:.1%}."
+    if score.metric == "r2":
+        yield f"Mean absolute error: {study.scores['mean_absolute_error']}."
+    if (subjects := study.subject_score) is not None:
+        if subjects.metric == "paired_accuracy":
+            yield f"Subjects whose conditions come out the right way round: {subjects}."
+        else:
+            yield f"By subject: {subjects}."
+
+
+def not_of_people(design: Design) -> str:
+    """Warn that the units are no subjects."""
     return (
-        f"As events: {found.n_detected} of {found.n_events} found (sensitivity "
-        f"{found.sensitivity:.0%}), {found.false_alarms_per_hour:.2g} false alarms an "
-        f"hour ({found.n_false_alarms} in {found.duration / 3600:.2g} h){latency}; "
-        f"{detections.background_marked:.1%} of the background is marked."
+        f"Unless each {design.unit} is another person, the score says nothing of new "
+        "people."
     )
 
 
@@ -79,7 +82,7 @@ def cautions(study: Results) -> Iterator[str]:
     """Yield what a reader must know before trusting the results."""
     design = study.design
     if study.is_simulated:
-        yield "These data are simulated. They show nothing about real EEG."
+        yield SIMULATED
     if study.score is not None:
         yield from _of_the_score(study)
     for name, share in design.confounding.items():
@@ -119,7 +122,4 @@ def _of_the_score(study: Results) -> Iterator[str]:
             units = plural(design.independent_unit)
             yield f"{n_units} {units} are too few for any score to rule out luck."
     if design.unit != "subject":
-        yield (
-            f"Unless each {design.unit} is another person, the score says nothing of "
-            "new people."
-        )
+        yield not_of_people(design)

@@ -12,14 +12,14 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils import check_scalar
 
-from .._utils import in_background, logger
+from .._utils import check_number, in_background, logger
 from ..cohort import as_table, without_rare_classes
 from ..decoding import SDEJSClassifier, SDEJSRegressor
 from ..design import Design, Split, find_confounds
 from ..effects import changes_of, marked_effects
 from ..evaluation import (
     HeldOut,
-    metrics_for,
+    check_scoring,
     permutation_p,
     predict_from_covariates,
     predict_held_out,
@@ -52,6 +52,7 @@ def run_study(
     background: Any = None,
     groups: Any = "auto",
     scoring: str | None = None,
+    prevalence: float | None = None,
     cv: Any = 5,
     n_repeats: int | None = None,
     n_permutations: int = 0,
@@ -94,6 +95,9 @@ def run_study(
     scoring : str | None
         The headline score: "balanced_accuracy", "accuracy" or "roc_auc", and for a
         continuous target "r2" or "mean_absolute_error". None takes the first of each.
+    prevalence : float | None
+        How common a class is in the population, for the predictive values in
+        ``study.clinical``. None takes its share of the data.
     cv : int | splitter | list of (train, test)
         A number gives shuffled, balanced folds, and fewer if a class is small.
     n_repeats : int | None
@@ -129,6 +133,8 @@ def run_study(
             "A study needs a selector with a set number of features, such as "
             f"SDEJSSelector(20), got {type(selector).__name__}."
         )
+    if prevalence is not None:
+        check_number(prevalence, "prevalence", below=1)
     if tail and only is None:
         raise ValueError("A one-sided test needs a plan: name its features in only.")
     table = as_table(
@@ -156,10 +162,12 @@ def run_study(
             "The score of an interaction has one row a unit. Give cv a number, or a "
             "splitter."
         )
-    result = partial(Study, table, planned=planned, changes=changes)
+    result = partial(
+        Study, table, planned=planned, changes=changes, prevalence=prevalence
+    )
     table = table if changes is None else changes.table
     design = table.design
-    metric = _check_scoring(scoring, design)
+    metric = check_scoring(scoring, design)
     background = _check_background(background, table)
     make = SDEJSRegressor if design.continuous else SDEJSClassifier
     blank = make(n_features, selector=selector, estimator=estimator)
@@ -261,15 +269,6 @@ def _with_confounds(study: Study) -> Study:
         names = ranking["name"].map(marked.groupby("name")["artefact"].first())
         ranking["artefact"] = np.where(names.isna(), ranking["artefact"], names)
     return study
-
-
-def _check_scoring(scoring: str | None, design: Design) -> str:
-    metrics = metrics_for(design)
-    if scoring is not None and scoring not in metrics:
-        raise ValueError(
-            f"For this target, scoring must be one of {metrics}, got {scoring!r}."
-        )
-    return scoring or metrics[0]
 
 
 def _check_background(background: Any, table: FeatureTable) -> Any:

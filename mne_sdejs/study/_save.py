@@ -2,25 +2,19 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-
-import pandas as pd
 
 from .._utils import require_absent
 from ..model import Model
 from ..report import FIGURE_NAMES, figures, render
-from ..results import Results
-from ..table import write_frame
+from ..results import SCORE_TABLES, Results, score_tables
+from ..table import with_short_names, write_frame
 
 _TABLES = (
     "ranking",
     "effects",
-    "scores",
-    "predictions",
-    "confusion",
-    "detections",
+    *SCORE_TABLES,
     "planned",
     "groups",
     "participants",
@@ -78,14 +72,12 @@ def _write(study: Results, folder: Path, title: str) -> None:
         (folder / "figures" / f"{name}.svg").write_text(picture.svg, encoding="utf-8")
     report = render(study, title, pictures)
     report.save(folder / "report.html", open_browser=False, verbose=False)
-    confusion, detections, means = study.confusion, study.detections, study.group_means
+    means = study.group_means
+    others = {"covariates": study.covariate_score, "artefacts": study.artefact_score}
     tables = (
         study.ranking,
         study.effects,
-        _scores(study),
-        study.predictions,
-        None if confusion is None else confusion.add_prefix("predicted_").reset_index(),
-        None if detections is None else detections.found,
+        *score_tables(study, **others).values(),
         study.planned,
         None if means is None else means.reset_index(allow_duplicates=True),
         study.participants.reset_index(names="description"),
@@ -94,15 +86,4 @@ def _write(study: Results, folder: Path, title: str) -> None:
     )
     for name, table in zip(_TABLES, tables, strict=True):
         if table is not None:
-            write_frame(table, folder / f"{name}.csv")
-
-
-def _scores(study: Results) -> pd.DataFrame | None:
-    scores = [
-        *(("epochs", score) for score in study.scores.values()),
-        ("subjects", study.subject_score),
-        ("covariates", study.covariate_score),
-        ("artefacts", study.artefact_score),
-    ]
-    rows = [{"of": of, **asdict(score)} for of, score in scores if score is not None]
-    return pd.DataFrame(rows) if rows else None
+            write_frame(with_short_names(table), folder / f"{name}.csv")

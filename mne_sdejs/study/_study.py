@@ -5,8 +5,9 @@ from pathlib import Path
 
 import mne
 
+from ..design import plural
 from ..events import EventSettings, tune_events
-from ..model import Model
+from ..model import Model, Validation
 from ..report import render
 from ..results import Results, cautions, verdict
 from ._save import save_study
@@ -40,6 +41,8 @@ class Study(Results):
         The `stability_index` of the training sets' selections.
     background : object | None
         The class that is no event, if the study is one of detection.
+    prevalence : float | None
+        That for which `clinical` gives the predictive values.
     planned : pandas.DataFrame | None
         The tests that ``only`` named, as from `find_effects`.
     changes : tuple | None
@@ -61,8 +64,14 @@ class Study(Results):
         events = EventSettings()
         if self.background is not None and self.held_out is not None:
             events = tune_events(*self.held_out.along_recordings(), self.background)
+        usual, design = next(iter(self.scores.values()), None), self.design
+        n_units = int(design.units.max()) + 1
         return Model.of(
-            self.decoder, self.table, background=self.background, events=events
+            self.decoder,
+            self.table,
+            background=self.background,
+            events=events,
+            validation=Validation.of(self.score, usual, n_units, plural(design.unit)),
         )
 
     @property

@@ -11,7 +11,7 @@ import pandas as pd
 from .._utils import Array, atomic_path, require_absent, require_memory
 from ..design import Design, crossed, identities, is_nested, members
 from ..features import StandardMeasures
-from ._sheets import write_frame
+from ._sheets import with_short_names, write_frame
 
 _SPREADSHEET_COLUMNS = 16_384
 _OWN_COLUMNS = {
@@ -74,7 +74,7 @@ def save_table(
     beside = path.with_stem(f"{path.stem}-columns")
     if not overwrite:
         require_absent([path, beside])
-    frame = make_frame()
+    frame = with_short_names(make_frame())
     if path.suffix.lower() == ".csv" and frame.shape[1] > _SPREADSHEET_COLUMNS:
         warnings.warn(
             f"{path.name} has {frame.shape[1]:,} columns. pandas and R read them, but "

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import csv, parquet
 
-from .._utils import atomic_path
+from .._utils import atomic_path, short_names
 
 
 def write_frame(frame: pd.DataFrame, path: Path) -> None:
@@ -34,6 +34,14 @@ def write_frame(frame: pd.DataFrame, path: Path) -> None:
             # The byte-order mark tells spreadsheets that this is UTF-8.
             file.write(codecs.BOM_UTF8)
             csv.write_csv(table, file)
+
+
+def with_short_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """Take the folders out of the column ``recording``, if it holds paths."""
+    if "recording" not in frame or frame["recording"].dtype.kind != "O":
+        return frame
+    names = frame["recording"].astype(object)
+    return frame.assign(recording=names.mask(names.notna(), short_names(names)))
 
 
 def as_text(value: Any) -> str:

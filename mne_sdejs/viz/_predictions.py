@@ -18,7 +18,7 @@ def plot_predictions(
     Parameters
     ----------
     predictions : pandas.DataFrame
-        ``study.predictions``.
+        ``study.predictions``, of which the first ``repeat`` is drawn.
     ax, show
         As for `plot_ranking`.
 
@@ -27,6 +27,8 @@ def plot_predictions(
     figure : matplotlib.figure.Figure
         The figure.
     """
+    if "repeat" in predictions:
+        predictions = predictions[predictions["repeat"] == predictions["repeat"].min()]
     true = predictions["true"].to_numpy()
     predicted = predictions["predicted"].to_numpy()
     ax = get_axes(ax, 4.8, 3.8)

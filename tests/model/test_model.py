@@ -63,7 +63,7 @@ def test_a_new_process_predicts_exactly_the_same(continuous, tmp_path):
     before = study.model.predict_windows(epochs)
     outputs = study.decoder.predict if continuous else study.decoder.predict_proba
     assert_allclose(
-        before.iloc[:, 3 - continuous :].squeeze(), outputs(study.table), 1e-4
+        before.iloc[:, 3 - continuous : -1].squeeze(), outputs(study.table), 1e-4
     )
     study.model.save(tmp_path / "x.model")
     epochs.save(tmp_path / "x-epo.fif", fmt="double")
@@ -279,7 +279,8 @@ def test_a_model_of_three_real_subjects_runs_on_a_fourth(real_data, tmp_path):
     table.to_csv(tmp_path / "labels.csv", index=False)
     out = tmp_path / "three"
     assert main(["rank", "--table", str(tmp_path / "labels.csv"), "-o", str(out)]) == 0
-    assert main(["apply", f"{out}.model", *map(str, files[6:]), "-o", str(out)]) == 0
+    command = ["apply", f"{out}.model", *map(str, files[6:]), "-o", str(out)]
+    assert main([*command, "--force"]) == 0
     assert len(list(out.glob("Subject31_?_events.tsv"))) == 2
     model, raw = (
         sdejs.read_model(f"{out}.model"),
@@ -289,7 +290,7 @@ def test_a_model_of_three_real_subjects_runs_on_a_fourth(real_data, tmp_path):
     raw.rename_channels(lambda name: name.removeprefix("EEG ").upper())
     raw.save(tmp_path / "copy_raw.fif")
     first, second = (
-        model.predict_windows(source)["probability_rest"]
+        model.predict_windows(source, force=True)["probability_rest"]
         for source in (files[6], tmp_path / "copy_raw.fif")
     )
     assert (first - second).abs().median() < 0.02

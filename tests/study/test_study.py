@@ -42,6 +42,8 @@ def test_scores_come_from_the_predictions(study):
     assert study.scores["roc_auc"].value == pytest.approx(
         metrics.roc_auc_score(rows["true"], rows["probability_class_2"])
     )
+    once = rows.query("repeat == 0")
+    pair = once["true"], once["predicted"]
     assert (
         study.confusion.to_numpy().tolist() == metrics.confusion_matrix(*pair).tolist()
     )

@@ -1,0 +1,90 @@
+"""Write a model's events as a BIDS derivative, with the columns that SzCORE reads."""
+
+import json
+import re
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .._utils import atomic_path
+
+_DESCRIPTION = "dataset_description.json"
+_PROGRAM = "mne-sdejs"
+_COLUMNS = {
+    "trial_type": "The predicted class, or BAD_out_of_range where there is none.",
+    "probability": "The mean probability of that class, if all were equally common.",
+    "value": "The predicted quantity.",
+    "eventType": "SzCORE's code: sz for a detection, and bckg for any other time.",
+    "confidence": "The probability of a detection.",
+    "channels": "Not known.",
+    "dateTime": "Left out, since it could identify a person.",
+    "recordingDuration": "The length of the recording in seconds.",
+}
+_SEIZURE = re.compile(r"sz|seiz|ictal", re.IGNORECASE)
+
+
+def events_name(recording: Path, root: Path) -> Path:
+    """Return the place of a recording's events, as its own data set would name it."""
+    name = f"{recording.name.rpartition('_')[0]}_events.tsv"
+    return recording.relative_to(root).with_name(name)
+
+
+def check_folder(folder: Path, root: Path) -> None:
+    """Refuse another data set as the output: its own events have the same names."""
+    if not (folder / _DESCRIPTION).exists() and folder.resolve() != root.resolve():
+        return
+    try:
+        (maker,) = json.loads((folder / _DESCRIPTION).read_bytes())["GeneratedBy"]
+        is_ours = maker["Name"] == _PROGRAM
+    except (KeyError, TypeError, ValueError, OSError):
+        is_ours = False
+    if not is_ours:
+        raise FileExistsError(
+            f"{folder} is a BIDS data set, whose own events would be replaced. Pass "
+            f"another --output, such as {folder / 'derivatives' / _PROGRAM}."
+        )
+
+
+def describe_derivative(folder: Path, score: str, other_file: str) -> None:
+    """Write the files that make a folder of events a valid data set."""
+    maker = {"Name": _PROGRAM, "Version": version(_PROGRAM), "Description": score}
+    description = {
+        "Name": f"Predictions of a model of {_PROGRAM}",
+        "BIDSVersion": "1.10.0",
+        "DatasetType": "derivative",
+        "GeneratedBy": [maker],
+    }
+    columns = {name: {"Description": text} for name, text in _COLUMNS.items()}
+    for name, fields in (_DESCRIPTION, description), ("events.json", columns):
+        with atomic_path(folder / name) as scratch:
+            scratch.write_text(json.dumps(fields, indent=2) + "\n", encoding="utf-8")
+    ignored = folder / ".bidsignore"
+    lines = ignored.read_text(encoding="utf-8").splitlines() if ignored.exists() else []
+    if other_file not in lines:
+        ignored.write_text("\n".join([*lines, other_file, ""]), encoding="utf-8")
+
+
+def detects_seizures(classes: list[Any], recording: Path) -> bool:
+    """Tell by the classes' names, or by SzCORE's column in the recording's events."""
+    own = recording.with_name(events_name(recording, recording.parent).name)
+    if any(_SEIZURE.match(str(name)) for name in classes):
+        return True
+    return own.exists() and b"eventType" in own.read_bytes().partition(b"\n")[0]
+
+
+def with_szcore_columns(
+    events: pd.DataFrame, background: Any, duration: float
+) -> pd.DataFrame:
+    """Add the columns of Dan et al. (2024). Their scorer needs at least one row."""
+    if events.empty:
+        whole = {"onset": 0.0, "duration": duration, "trial_type": background}
+        events = pd.DataFrame([whole], columns=events.columns)
+    return events.assign(
+        eventType=events["probability"].notna().map({True: "sz", False: "bckg"}),
+        confidence=events["probability"],
+        channels=None,
+        dateTime=None,
+        recordingDuration=duration,
+    )

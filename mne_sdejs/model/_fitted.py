@@ -1,0 +1,163 @@
+"""What a model holds, and how it runs on one recording."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._utils import Array, one_blas_thread
+from ..decoding import CompactDecoder
+from ..events import EventSettings
+from ..io import Recording
+from ..prepare import Recipe, Setup, Windows, check_fit, prepare_windows
+from ._experience import Experience
+from ._fit import MOST_MISSING, check_band, check_channels, check_sizes, has_other_scale
+from ._reference import match_reference
+from ._validation import Validation
+
+
+class Decoded(NamedTuple):
+    """A recording's usable windows: see `Windows`.
+
+    ``values`` are the selected features. ``outputs`` are NaN where ``is_far``.
+    """
+
+    rows: Array
+    starts: Array
+    values: Array
+    outputs: Array
+    is_far: Array
+    breaks: Array
+    summaries: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fitted:
+    """The fields of a `Model`, which describes them. Older files lack the last ones."""
+
+    recipe: Recipe
+    decoder: CompactDecoder
+    sizes: Array
+    background: Any = None
+    events: EventSettings = EventSettings()  # noqa: RUF009
+    target: str | None = None
+    covariates: tuple[str, ...] = ()
+    effects: pd.DataFrame | None = None
+    setup: Setup | None = None
+    experience: Experience | None = None
+    validation: Validation | None = None
+
+    @property
+    def ch_names(self) -> list[str]:
+        """The channels that the features come from."""
+        return self.recipe.ch_names
+
+    @property
+    def classes(self) -> Array | None:
+        """The classes in order, or None for a continuous target."""
+        return self.decoder.classes
+
+
+def describe_score(model: Fitted) -> str:
+    """Say how well the model did in its own study."""
+    return str(model.validation or "The model's held-out score is not recorded.")
+
+
+def require_usable(model: Fitted, force: bool) -> None:
+    """Refuse a model whose predictions would mean nothing."""
+    if model.covariates:
+        raise ValueError(
+            f"The model was adjusted for {', '.join(model.covariates)}, and cannot "
+            "adjust new recordings. Train one without covariates."
+        )
+    if not (force or model.validation is None or model.validation.is_useful):
+        raise ValueError(
+            f"{model.validation} That does not show that it beats chance, so its "
+            "labels may mean nothing, however certain they look. Test it with "
+            "evaluate, or pass --force (in Python, force=True)."
+        )
+
+
+def fit_recipe(model: Fitted, recording: Recording) -> Recipe:
+    """Return the recipe that makes a recording fit the model, or raise the cause."""
+    recipe = model.recipe
+    highest = max(model.decoder.plain_features["fmax"], default=0.0)
+    check_band(recipe, model.setup, recording, highest)
+    check_fit(recipe, recording)
+    if model.setup is not None:
+        recipe = match_reference(recipe, model.setup, recording)
+    check_channels(recipe, recording)
+    return recipe
+
+
+def decode(
+    model: Fitted,
+    recipe: Recipe,
+    recording: Recording,
+    starts: Array,
+    summarise: Callable[[Array, float], Array] = lambda data, _: np.empty(len(data)),
+) -> Decoded:
+    """Predict the windows at some samples, or some epochs, and summarise each."""
+
+    def measure(windows: Windows) -> tuple[Array, ...]:
+        values, sizes = model.decoder.measure(windows.data), windows.data.std(axis=2)
+        summaries = summarise(windows.data, recipe.sfreq)
+        return windows.rows, windows.starts, values, sizes, summaries
+
+    parts: list[Future[tuple[Array, ...]]] = []
+    breaks = np.empty(0)
+    # One block is measured while the next is read, and no more are held.
+    with one_blas_thread(), ThreadPoolExecutor(1) as worker:
+        for windows in prepare_windows(recipe, recording, starts):
+            wait(parts[-1:])
+            parts.append(worker.submit(measure, windows))
+            breaks = windows.breaks
+    if not parts:
+        raise ValueError(
+            f"It has no usable window of {recipe.duration:g} s: it is too short, or "
+            "flat, bad or rejected throughout."
+        )
+    rows, seconds, values, sizes, summaries = map(
+        np.concatenate, zip(*(part.result() for part in parts), strict=True)
+    )
+    check_sizes(model.ch_names, sizes, model.sizes)
+    lost = np.maximum((sizes == 0).mean(axis=1), (~np.isfinite(values)).mean(axis=1))
+    outputs = model.decoder.predictor(model.decoder.fill(values))
+    is_far = np.zeros(len(rows), bool)
+    if model.experience is not None:
+        is_far = model.experience.is_far(values) | (lost > MOST_MISSING)
+        is_far |= has_other_scale(sizes, model.sizes).any(axis=1)
+        if is_far.mean() > 0.5:
+            raise ValueError(_why_far(model, values[is_far], sizes[is_far]))
+        outputs[is_far] = np.nan
+    return Decoded(rows, seconds, values, outputs, is_far, breaks, summaries)
+
+
+def _why_far(model: Fitted, values: Array, sizes: Array) -> str:
+    assert model.experience is not None
+    if model.experience.is_far(values).mean() < 0.5:
+        flat = np.array(model.ch_names)[(sizes == 0).mean(axis=0) > 0.25]
+        return (
+            "In most of its windows, channels are flat or far too large or small. "
+            f"Flat or bad channels: {', '.join(flat) or 'none'}."
+        )
+    excess = np.median(model.experience.excess(values), axis=0)
+    worst = np.abs(excess).argmax()
+    side = "above" if excess[worst] > 0 else "below"
+    return (
+        "Most of its windows are far outside the training data. For example, "
+        f"{feature_names(model)[worst]} is {abs(excess[worst]):.2g} standard "
+        f"deviations {side} their range. Check its filters, reference and electrodes."
+    )
+
+
+def feature_names(model: Fitted) -> list[str]:
+    """Name the selected features. Older files have no names for the learnt ones."""
+    if model.effects is not None:
+        return model.effects["name"].unique().tolist()
+    plain = model.decoder.plain_features["name"].tolist()
+    n_learnt = len(model.decoder.predictor.coef) - len(plain)
+    return [*plain, *(f"pattern {number + 1}" for number in range(n_learnt))]
