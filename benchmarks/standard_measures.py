@@ -218,8 +218,8 @@ if __name__ == "__main__":
         "accuracy": partial(accuracy, seed, round(250 * share)),
         "halves": partial(halves, round(1 / share)),
         "connectivity": connectivity,
-        "naming": partial(naming, seed, round(30 * share)),
-        "null rates": partial(null_rates, seed, round(150 * share)),
+        "naming": partial(naming, seed, round(25 * share)),
+        "null rates": partial(null_rates, seed, round(100 * share)),
         "rank": rank_time,
     }.items():
         if options.only in name:

@@ -176,15 +176,21 @@ def _powers(rows: pd.DataFrame) -> Iterator[Finding]:
     narrow = rows[rows["measure"].isin([SPECTRUM, NARROW_POWER])]
     is_wide = narrow["fmax"] - narrow["fmin"] > np.maximum(4.1, narrow["fmin"] / 3)
     for run in _runs(narrow if is_wide.all() else narrow[~is_wide], "fmin", "fmax"):
-        peak = _strongest(run)
-        if not any(
-            peak["fmin"] < shown["fmax"].max()
-            and peak["fmax"] > shown["fmin"].min()
-            and 2 * len(shown) >= run["channel"].nunique()
-            and shown["effect"].abs().max() > _ACCOUNTED_FOR * abs(peak["effect"])
-            for shown in bands.values()
-        ):
+        if not any(_accounts_for(shown, run) for shown in bands.values()):
             yield Finding(f"Power within {_hertz(run)}", run)
+
+
+def _accounts_for(band: pd.DataFrame, run: pd.DataFrame) -> bool:
+    """Tell whether a run peaks in a band, and is no narrower or not much clearer."""
+    peak, low, high = _strongest(run), band["fmin"].min(), band["fmax"].max()
+    fills = run["fmin"].min() <= low and run["fmax"].max() >= high
+    is_as_clear = band["effect"].abs().max() > _ACCOUNTED_FOR * abs(peak["effect"])
+    return bool(
+        peak["fmin"] < high
+        and peak["fmax"] > low
+        and 2 * len(band) >= run["channel"].nunique()
+        and (fills or is_as_clear)
+    )
 
 
 def _standard(rows: pd.DataFrame) -> Iterator[Finding]:
