@@ -143,7 +143,7 @@ def test_a_lagged_pair_is_found_drawn_and_described():
     with pytest.raises(ValueError, match="statistic must be one of"):
         viz.plot_network_effects(study.effects, info, "wpli")
     page = " ".join(study.report().html)
-    for text in "Vinck", "The significant pairs", "Standard measures, 1":
+    for text in "Vinck", "unmarked pairs", "Standard measures, 1":
         assert text in page
 
 
