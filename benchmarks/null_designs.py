@@ -106,6 +106,11 @@ def no_column_two_states(rng):
     return assemble(table, parts, label=people % 2)
 
 
+def no_column_one_a_state(rng):
+    table, parts, people = several_files(rng, (0, 1), 1)
+    return assemble(table, parts, label=people % 2)
+
+
 def families(rng):
     """Pieces of one person's recording stand for the members of a family."""
     table, parts, people = several_files(rng)
@@ -163,6 +168,7 @@ DESIGNS = {
     "Eight blocks of windows, with no times": blocks,
     "Three files a person, in a column ID": id_column,
     "Three files a person, with no column": no_column,
+    "Two files a person, in two states, with no column": no_column_one_a_state,
     "Four files a person, in two states, with no column": no_column_two_states,
     "Subjects within families": families,
     "Four sessions, with 25% or 75% of a class": sessions,

@@ -46,7 +46,7 @@ class Design(Roles):
     target, covariates, groups, kind, versus, categorical, numeric
         The roles of the columns, as for `run_study`.
     spectra : ndarray | None
-        Each epoch's log power in a few bands. They show which epochs are alike.
+        A coarse spectrum of each epoch. They show which epochs are alike.
     crossed_with : list of str
         The columns after the first in a target such as ``"diagnosis*eyes"``. The first
         stays in ``target``, and gives ``y``.

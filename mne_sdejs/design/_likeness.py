@@ -15,29 +15,51 @@ from .._utils import Array
 from ._links import count, crossed
 
 _BAND_EDGES = np.array([1, 4, 8, 10, 13, 20, 30, 45])
+_CORRELATION_BAND, _MOST_CORRELATED = (4, 30), 20
 # In real EEG, two trials of one person correlate by less than this, and two epochs of
 # one person among others by more.
 _ALIKE = 0.25
 # Chance is judged as if the spectra had only this many independent columns.
 _DIMENSIONS = 4
 _FEWEST_RECORDINGS, _FEWEST_PEOPLE = 8, 4
+# In standard deviations: the evidence that people recur, and that their sessions do.
+_PLAIN, _LIKELY = 3.0, 0.5
 # A person's recordings differ up to this many times as much as the halves of one.
-_WIDEST_PERSON = 2.5
+_WIDEST_PERSON = 3.0
 
 
 def coarse_spectra(epochs: Array, sfreq: float) -> Array:
-    """Return each epoch's log power by channel and band, NaN where there is none."""
+    """Return records of each epoch's log ``power`` and its channels' ``correlation``.
+
+    Powers are by channel and band, and NaN where there is none. Correlations show how
+    the electrodes sat on a head, which changes less with its state than power does.
+    """
     n_times = epochs.shape[2]
     centred = (epochs - epochs.mean(axis=2, keepdims=True)) * np.hanning(n_times)
     edges = np.unique(np.ceil(_BAND_EDGES * n_times / sfreq).clip(1, n_times // 2))
-    terms = np.abs(fft.rfft(centred)[..., : int(edges[-1]) + 1]) ** 2
-    power = np.add.reduceat(terms, edges[: max(1, len(edges) - 1)].astype(int), axis=2)
-    logs = np.log(np.where(power > 0, power, np.nan))
-    return logs.reshape(len(epochs), -1).astype(np.float32)
+    terms = fft.rfft(centred)[..., : int(edges[-1]) + 1]
+    squares = terms.real**2 + terms.imag**2
+    power = np.add.reduceat(
+        squares, edges[: max(1, len(edges) - 1)].astype(int), axis=2
+    )
+    logs = np.log(np.where(power > 0, power, np.nan)).reshape(len(epochs), -1)
+    # Each frequency counts alike, in a few channels from all over the cap.
+    low, high = (np.array(_CORRELATION_BAND) * n_times / sfreq).astype(int)
+    chosen = np.s_[:, :: -(-epochs.shape[1] // _MOST_CORRELATED), low : high + 1]
+    white = terms[chosen] / np.sqrt(squares[chosen].mean(axis=1, keepdims=True) + 1e-60)
+    white = white.view(float)
+    white /= np.linalg.norm(white, axis=2, keepdims=True) + 1e-30
+    first, second = np.triu_indices(white.shape[1], 1)
+    fields = {
+        "power": logs,
+        "correlation": np.arctanh(0.999 * (white @ white.mT)[:, first, second]),
+    }
+    layout = [(name, np.float32, values.shape[1:]) for name, values in fields.items()]
+    return np.asarray(np.rec.fromarrays(list(fields.values()), layout))
 
 
 def residuals(spectra: Array, regressors: Array) -> Array:
-    """Regress the spectra on some columns, and standardise what is left."""
+    """Regress columns of the spectra on others, and standardise what is left."""
     spectra = np.nan_to_num(spectra - pd.DataFrame(spectra).mean().to_numpy())
     centred = regressors - regressors.mean(axis=0)
     rest = spectra - centred @ np.linalg.lstsq(centred, spectra)[0]
@@ -81,11 +103,12 @@ def likeness(rest: Array, items: Array, groups: Array) -> float:
     return _correlation(squares, len(means) - count(groups), means)
 
 
-def link_recordings(rest: Array, sources: Array) -> Array:
+def link_recordings(rest: Array, sources: Array, z: float = _PLAIN) -> Array:
     """Return each epoch's recording, with those that are plainly one person's joined.
 
-    They must lie in tighter clusters than Gaussian points with the same covariance do
-    (Liu et al., 2008). The clusters with the best silhouette are then the people.
+    They must lie in tighter clusters than Gaussian points with the same covariance do,
+    by ``z`` standard deviations (Liu et al., 2008). The clusters with the best
+    silhouette are then the people.
     """
     sizes = np.bincount(sources)
     if len(sizes) < _FEWEST_RECORDINGS or np.median(sizes) < 4:
@@ -101,30 +124,32 @@ def link_recordings(rest: Array, sources: Array) -> Array:
     late = _means(rest[is_late], sources[is_late]) - means[sizes > 1]
     noise = 2 * np.median(np.linalg.norm(late @ whitening, axis=1)) + 1e-9
 
-    def spacing(points: Array) -> float:
-        ordered = np.sort(euclidean_distances(points), axis=1).clip(noise / 2)
-        return np.log(ordered[:, 1] / ordered[:, len(points) // 3]).mean()
-
-    rng = np.random.default_rng(0)
-    null = [
-        spacing(rng.normal(size=(len(sizes),) * 2) @ points / len(sizes) ** 0.5)
-        for _ in range(30)
-    ]
-    if spacing(points) > np.mean(null) - max(3 * np.std(null), 0.1):
-        return sources
     distances = euclidean_distances(points)
+    if np.median(distances) < noise or not _are_clustered(points, noise, z):
+        return sources
     tree = linkage(squareform(distances, checks=False), "average")
-    cuts = [
-        fcluster(tree, noise * h, "distance")
-        for h in np.linspace(0.5, _WIDEST_PERSON, 21)
-    ]
+    heights = noise * np.linspace(0.5, _WIDEST_PERSON, 26)
+    cuts = [fcluster(tree, height, "distance") for height in heights]
     cuts = [cut for cut in cuts if _FEWEST_PEOPLE <= count(cut) < len(cut)]
-    best = max(
-        cuts,
-        key=lambda cut: silhouette_score(distances, cut, metric="precomputed"),
-        default=np.arange(len(sizes)),
+    if not cuts:
+        return sources
+    scores = [silhouette_score(distances, cut, metric="precomputed") for cut in cuts]
+    people = crossed(cuts[np.argmax(scores)][sources])
+    # These may be sessions of one person. People do recur, so less evidence will do.
+    return link_recordings(rest, people, _LIKELY) if z == _PLAIN else people
+
+
+def _are_clustered(points: Array, noise: float, z: float) -> bool:
+    def spacing(points: Array) -> Array:
+        """Compare the nearest neighbour's distance with the next, and a far one."""
+        logs = np.log(np.sort(euclidean_distances(points), axis=1).clip(noise / 2))
+        return np.mean(logs[:, [2, max(2, len(points) // 3)]] - logs[:, [1]], axis=0)
+
+    mixes = np.random.default_rng(0).normal(
+        0, len(points) ** -0.5, (30, *[len(points)] * 2)
     )
-    return best[sources]
+    null = np.array([spacing(mix @ points) for mix in mixes])
+    return bool(any(spacing(points) > null.mean(0) + z * null.std(0).clip(0.02)))
 
 
 def _correlation(squares: float, df: int, values: Array) -> float:

@@ -77,7 +77,10 @@ def is_category(column: pd.Series, people: Array, spectra: Array | None) -> bool
     return (
         spectra is not None
         and is_nested(people, numbers)
-        and likeness(residuals(spectra[known], numbers[:, None]), people, numbers) > 0
+        and likeness(
+            residuals(spectra["power"][known], numbers[:, None]), people, numbers
+        )
+        > 0
     )
 
 

@@ -91,12 +91,16 @@ class Evidence:
 
     @cached_property
     def _residuals(self) -> Array | None:
+        return self._residuals_of("power")
+
+    def _residuals_of(self, *fields: str) -> Array | None:
         if self.spectra is None or pd.isna(self.values).any():
             return None
         target = (
             self.values[:, None] if self.continuous else pd.get_dummies(self.values)
         )
-        return residuals(self.spectra, np.asarray(target, float))
+        columns = np.hstack([self.spectra[field] for field in fields])
+        return residuals(columns, np.asarray(target, float))
 
     def _are_successive(self, runs: Array) -> bool:
         return self._residuals is not None and neighbours_are_alike(
@@ -152,8 +156,9 @@ class Evidence:
                 yield self._recordings(crossed(ids), f"the column {name!r} names them")
 
     def _recordings(self, sources: Array, reason: str) -> Units:
-        if count(sources) > 1 and self._residuals is not None:
-            people = link_recordings(self._residuals, sources)
+        rest = self._residuals_of("power", "correlation") if sources.any() else None
+        if rest is not None:
+            people = link_recordings(rest, sources)
             if count(people) < count(sources):
                 reason += (
                     f"; by their spectra, {count(sources)} recordings come from "

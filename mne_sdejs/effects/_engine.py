@@ -76,7 +76,7 @@ def effects_of(
         "crossed": bool(design.crossed_with),
         "covariates": [str(name) for name in design.covariates],
         "tests": tests,
-        "obstacles": [text for text in obstacles if text],
+        "obstacles": [f"{text} {design.advice}".strip() for text in obstacles if text],
     }
     return mark_artefacts(effects, table, uncorrected)
 

@@ -189,7 +189,7 @@ def predict_from_covariates(design: Design, splits: Sequence[Split]) -> HeldOut:
 
 def predict_from_values(table: FeatureTable, splits: Sequence[Split]) -> HeldOut:
     """Predict the target from all columns of a small table, with a linear model."""
-    logistic = LogisticRegression(class_weight="balanced", solver="newton-cholesky")
+    logistic = LogisticRegression(class_weight="balanced", max_iter=1000)
     linear = Ridge() if table.design.continuous else logistic
     job = partial(_predict_plainly, make_pipeline(StandardScaler(), linear))
     return _pool(table.design, splits, list(hold_out(job, table, splits)), [])
