@@ -1,4 +1,4 @@
-"""Time the commands from start to end, beside those of 0.1.0."""
+"""Time the commands from start to end, beside those of an earlier release."""
 
 import sys
 from pathlib import Path
@@ -10,24 +10,6 @@ from data import folder as data_folder
 from programs import command, python, write_nights
 from scipy.signal import resample_poly
 from timing import row
-
-OLD_MODEL = """
-import pickle, mne, mne_sdejs as s
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
-epochs = s.make_labeled_epochs(mne.io.read_raw("train.edf"), 2, background="rest")
-steps = s.FeatureExtractor(), s.SDEJSSelector(20), StandardScaler(), SVC()
-model = make_pipeline(*steps)
-with open("old.pickle", "wb") as file:
-    pickle.dump(model.fit(epochs, epochs.metadata["label"]), file)
-"""
-OLD_APPLY = """
-import pickle, mne, mne_sdejs as s
-with open("old.pickle", "rb") as file:
-    model = pickle.load(file)
-s.annotate(mne.io.read_raw("60.edf"), model, 2, background="rest")
-"""
 
 
 def write_cohort(folder):
@@ -56,22 +38,32 @@ def best(run, *arguments, **options):
 def rank(folder):
     write_cohort(folder)
     line = "rank --table labels.csv --overwrite"
+    runs = {
+        "rank, 72 files": lambda: command(line, folder=folder),
+        "rank --no-clean, 72 files": lambda: command(
+            f"{line} --no-clean", folder=folder
+        ),
+        "earlier": lambda: command(line, folder=folder, released=True),
+    }
     # They take turns, since a machine's speed drifts.
-    times = [command(line, folder=folder, released=old)[0] for old in (0, 1) * 3]
-    ours, theirs = min(times[::2]), min(times[1::2])
-    row("rank, 72 files", ours, theirs, theirs / ours)
+    *ours, theirs = np.min(
+        [[run()[0] for run in runs.values()] for _ in range(4)], axis=0
+    )
+    for name, seconds in zip(runs, ours, strict=False):
+        row(name, seconds, theirs, theirs / seconds)
 
 
 def apply(folder):
     write_nights([folder / "train.edf"], 20, seed=1)
     command("rank train.edf --background rest -o new", folder=folder)
-    python(OLD_MODEL, folder=folder, released=True)
+    command("rank train.edf --background rest -o old", folder=folder, released=True)
     runs = {}
     for minutes in 60, 300:
         write_nights([folder / f"{minutes}.edf"], minutes)
         line = f"apply new.model {minutes}.edf --overwrite"
         runs[minutes] = best(command, line, folder=folder)
-    theirs = best(python, OLD_APPLY, folder=folder, released=True)[0]
+    line = "apply old.model 60.edf --overwrite"
+    theirs = best(command, line, folder=folder, released=True)[0]
     row("apply, one hour", runs[60][0], theirs, theirs / runs[60][0])
     row("apply's peak GB at one and five hours", runs[60][1], runs[300][1])
 

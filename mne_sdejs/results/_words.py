@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ..design import FEWEST_PAIRED, Design, plural
+from ..design import FEWEST_PAIRED, TIME_UNITS, Design, is_nested, plural
 from ..effects import describe_confounds
 from ..evaluation import Score
 from ._quality import describe_quality
@@ -72,6 +72,8 @@ def further_scores(study: Scored, score: Score) -> Iterator[str]:
 
 def not_of_people(design: Design) -> str:
     """Warn that the units are no subjects."""
+    if design.unit in TIME_UNITS:
+        return "No person is held out, so the score says nothing of new people."
     return (
         f"Unless each {design.unit} is another person, the score says nothing of new "
         "people."
@@ -121,5 +123,10 @@ def _of_the_score(study: Results) -> Iterator[str]:
         if (n_units := design.independent.max() + 1) < FEWEST_PAIRED:
             units = plural(design.independent_unit)
             yield f"{n_units} {units} are too few for any score to rule out luck."
-    if design.unit != "subject":
+    is_by_person = (
+        design.subjects is not None
+        and design.subjects.any()
+        and is_nested(design.subjects, design.units)
+    )
+    if not is_by_person:
         yield not_of_people(design)
