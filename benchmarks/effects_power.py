@@ -1,7 +1,7 @@
 """How often an effect that was planted in real EEG is found, beside MNE's tests.
 
 The EEG is eegmat's, in three 6 s windows for each person and condition. An effect is
-found if a significant test, at a family-wise level of 5%, takes in a right electrode.
+found if a test at a family-wise level of 5% names a right electrode, or all of them.
 Each effect has the size at which the best peer finds about a third.
 """
 
@@ -25,6 +25,7 @@ from mne_sdejs.cohort import extract_table
 N_PERMUTATIONS, N_WINDOWS = 400, 6
 BANDS = [(0.5, 4), (4, 8), (8, 13), (13, 30), (30, 45)]
 BACK, LEFT = "O1 O2 P3 P4 Pz T5 T6", "Fp1 F3 F7 T3 C3 T5 P3 O1"
+RIGHT, FRONT = "Fp2 F4 F8 T4 C4 T6 P4 O2", "Fp1 Fp2 F3 F4 F7 F8 Fz"
 DESIGNS = ["within, at rest", "within, swapped", "between", "interaction"]
 # An effect, its electrodes (None for all), and its size in each design.
 TUNED_ON = {
@@ -37,8 +38,6 @@ TUNED_ON = {
         [0.019, 0.041, 0.105, 0.081],
     ),
     "A brief response at O1 and O2": (partial(response, 0.1, 0.02), "O1 O2", [8.5]),
-}
-NOT_TUNED_ON = {
     "Less delta at four sites": (
         partial(loss, 0.5, 4),
         "Fp1 Fp2 F7 F8",
@@ -63,6 +62,45 @@ NOT_TUNED_ON = {
     "Bursts of 11–15 Hz at C4": (partial(bursts, 11, 15), "C4", [0.97, 1.5, 2.7, 2.3]),
     "A spike in each window at T3": (spikes, "T3", [3.5, 5.5, 7.7, 7.1]),
     "A slow response at the back": (partial(response, 0.4, 0.1), BACK, [4.4]),
+}
+NOT_TUNED_ON = {
+    "Theta at Fz": (partial(gain, 4, 8), "Fz", [0.077, 0.17, 0.18, 0.24]),
+    "Less 15–25 Hz at C3 and C4": (
+        partial(loss, 15, 25),
+        "C3 C4",
+        [0.08, 0.13, 0.27, 0.2],
+    ),
+    "Less alpha over the right side": (
+        partial(loss, 8, 13),
+        RIGHT,
+        [0.076, 0.17, 0.26, 0.2],
+    ),
+    "20–45 Hz over the front": (
+        partial(gain, 20, 45),
+        FRONT,
+        [0.042, 0.069, 0.16, 0.13],
+    ),
+    "Less 10–20 Hz everywhere": (
+        partial(loss, 10, 20),
+        None,
+        [0.038, 0.069, 0.19, 0.1],
+    ),
+    "A steeper spectrum at the back": (tilt, BACK, [0.028, 0.05, 0.073, 0.068]),
+    "A 6 Hz rhythm at T5 and T6": (
+        partial(rhythm, 6),
+        "T5 T6",
+        [0.13, 0.17, 0.21, 0.23],
+    ),
+    "Bursts of 18–30 Hz at three sites": (
+        partial(bursts, 18, 30),
+        "C3 Cz C4",
+        [0.7, 0.94, 1.7, 1.3],
+    ),
+    "A response at 200 ms at three sites": (
+        partial(response, 0.2, 0.04),
+        "Fz Cz Pz",
+        [6.6],
+    ),
 }
 EFFECTS = TUNED_ON | NOT_TUNED_ON
 
@@ -145,8 +183,8 @@ def ours(tables, rows, groups, right, seed):
     found = effects[
         effects["significant"] & (effects["term"] == target.replace("*", ":"))
     ]
-    electrodes = " ".join(found["electrodes"].fillna(found["channel"])).split()
-    return np.isin(table.extractor.ch_names_, electrodes)[right].any()
+    sites = [*np.compress(right, table.extractor.ch_names_), "all"]
+    return found["channel"].isin(sites).any()
 
 
 def stacked(plain, changed):
@@ -252,7 +290,7 @@ def power(effects, n_draws, seed, n_jobs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=30, help="an effect and design")
+    parser.add_argument("--draws", type=int, default=40, help="an effect and design")
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--tuned-on", action="store_true", help="plant those instead")
     parser.add_argument("--n-jobs", type=int, default=2)

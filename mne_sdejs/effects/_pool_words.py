@@ -6,8 +6,10 @@ import pandas as pd
 
 from ._measures import POOLED, band_of
 from ._pools import (
+    AREA,
     AROUND,
     BROADBAND,
+    LOCAL_DENSITY,
     OVERALL,
     RELATIVE_DENSITY,
     VS_OVERALL,
@@ -16,6 +18,7 @@ from ._pools import (
 
 _HOW = {
     VS_OVERALL: ", less its mean over all electrodes,",
+    AREA: ", averaged over a wide area and less its mean over all electrodes,",
     OVERALL: ", averaged over all electrodes,",
     AROUND: ", averaged with the nearest electrodes,",
 }
@@ -67,5 +70,7 @@ def _what(row: pd.Series) -> str:
         if "relative" in statistic:
             return f"Relative {band} power ({hertz})"
         return f"{band.capitalize() if band.islower() else band} power ({hertz})"
+    if statistic == LOCAL_DENSITY:
+        return f"Power within {hertz}, less that of the neighbouring frequencies,"
     kinds = {BROADBAND: "Broadband power", RELATIVE_DENSITY: "Relative power"}
     return f"{kinds.get(statistic, 'Power')} within {hertz}"

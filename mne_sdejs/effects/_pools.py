@@ -1,8 +1,8 @@
 """Means over neighbouring frequencies, times and electrodes, as further features.
 
 A weak, broad effect stands out in such a mean. Most of the noise in power is shared by
-all electrodes, so a local effect stands out once their mean is subtracted. Each mean
-is a hypothesis of its own. Unlike a cluster, it says where the effect is.
+all electrodes and by nearby frequencies, so a local effect stands out once their mean
+is subtracted. Each is a hypothesis of its own. Unlike a cluster, it says where.
 """
 
 import re
@@ -31,18 +31,29 @@ from ._measures import (
 
 # The endings of the statistics' names.
 ALONE, AROUND, OVERALL, VS_OVERALL = "_pooled", "_around", "_overall", "_vs_overall"
+AREA = "_area_vs_overall"
+_ENDINGS = ALONE, AROUND, OVERALL, VS_OVERALL, AREA
 ALL_CHANNELS = "all"
 BROADBAND, RELATIVE_DENSITY = "broadband_log_density", "relative_log_density"
+LOCAL_DENSITY = "locally_relative_log_density"
 # Each is a tier, with this share of the error rate. The first that fits counts.
 _SHARES = {
+    f"^mean_amplitude.*{VS_OVERALL}": 4,
     "^mean_amplitude": 4,
-    f"^{BROADBAND}{OVERALL}": 3,
-    VS_OVERALL: 2,
-    OVERALL: 4,
-    f"{AROUND}|{ALONE}": 2,
+    f"^{BROADBAND}{OVERALL}": 4,
+    LOCAL_DENSITY: 2,
+    AREA: 2,
+    VS_OVERALL: 2.5,
+    OVERALL: 5,
+    f"{AROUND}|{ALONE}": 1.5,
 }
 _FEWEST_CHANNELS = 6
+_LENIENCE = 0.2
 _HIGHEST_HERTZ = 45.0
+# Octaves and half octaves, which overlap by half.
+_HALF_OCTAVES = [(low, 2**0.5 * low) for low in 2 ** np.arange(1, 5.1, 0.25)]
+_RANGES = [(low, 2 * low) for low in 2 ** np.arange(0, 5.5, 0.5)] + _HALF_OCTAVES[4:]
+_NARROW_RANGES = _HALF_OCTAVES + [(low, low + 1) for low in np.arange(0.2, 44)]
 
 
 class Profile(NamedTuple):
@@ -92,15 +103,16 @@ class Pools:
         """Pool values of shape (n_rows, n_channels, n_sources)."""
         weights = self.weights if with_differences else np.abs(self.weights)
         grid, parts = values @ weights, []
-        # An electrode that some people lack must not shift their mean.
         typical = nan_mean(grid.reshape(len(grid), -1)).reshape(grid.shape[1:])
         for ending, (taken, mix) in self.layers.items():
             own, centre = grid[..., taken], typical[:, taken]
             pooled = own
-            if ending != ALONE:
-                pooled = _mean(mix, own - centre) + _mean(mix, centre)
-            if ending == VS_OVERALL:
-                pooled = own - pooled if with_differences else own
+            if ending not in (ALONE, VS_OVERALL):
+                pooled = _mean(mix, own, centre)
+            if ending.endswith(VS_OVERALL) and with_differences:
+                pooled = pooled - _mean(
+                    np.full((1, len(mix)), 1 / len(mix)), own, centre
+                )
             parts.append(pooled.reshape(len(grid), -1))
         return np.hstack(parts)
 
@@ -108,8 +120,8 @@ class Pools:
         """Return a floor for the corrected p, given the tests of features, then pools.
 
         A strong effect at one electrode also moves the pools of the others. So a pool
-        that names an electrode needs the same effect there alone, with Bonferroni's
-        correction unless that electrode is the clearest.
+        that names an electrode needs the same effect there alone: with Bonferroni's
+        correction, or for the clearest electrode at five times the level.
         """
         floor, start = np.zeros(len(t)), len(t) - len(self.columns)
         alone = self.sources[:, self.weights.argmax(axis=0)]
@@ -122,14 +134,14 @@ class Pools:
             elif ending != OVERALL:
                 own = alone[:, taken]
                 both = np.nan_to_num(t[places] * t[own])
-                counts = np.where(both == both.max(axis=0), 1, n_sites)
+                counts = np.where(both == both.max(axis=0), _LENIENCE, n_sites)
                 floor[places] = np.where(both > 0, np.minimum(p[own] * counts, 1), 1)
         return floor
 
 
 def plain_statistic(statistic: str) -> str:
     """Return the statistic that a pooled one is a mean of."""
-    return re.sub(f"({ALONE}|{AROUND}|{VS_OVERALL}|{OVERALL})$", "", statistic)
+    return re.sub(f"({'|'.join(_ENDINGS)})$", "", statistic)
 
 
 def with_pools(tiers: Tiers, statistics: pd.Series) -> Tiers:
@@ -142,11 +154,12 @@ def with_pools(tiers: Tiers, statistics: pd.Series) -> Tiers:
     )
 
 
-def _mean(mix: Array, values: Array) -> Array:
-    defined = np.isfinite(values)
-    if defined.all():
+def _mean(mix: Array, values: Array, typical: Array) -> Array:
+    """Average over channels. One that some people lack must not shift their mean."""
+    if np.isfinite(values).all():
         return mix @ values
-    return mix @ np.where(defined, values, 0) / (mix @ defined)
+    parts = values - typical, typical
+    return sum(mix @ np.nan_to_num(part) / (mix @ np.isfinite(part)) for part in parts)
 
 
 def _mixes(extractor: Any) -> dict[str, Array]:
@@ -155,18 +168,20 @@ def _mixes(extractor: Any) -> dict[str, Array]:
     mixes = {ALONE: np.eye(len(names))}
     if len(names) < _FEWEST_CHANNELS or len(set(info.get_channel_types(names))) > 1:
         return mixes
-    mixes[OVERALL] = mixes[VS_OVERALL] = np.full((1, len(names)), 1 / len(names))
+    mixes[OVERALL] = np.full((1, len(names)), 1 / len(names))
+    mixes[VS_OVERALL] = mixes[ALONE]
     places = np.array([info["chs"][info.ch_names.index(n)]["loc"][:3] for n in names])
     located = np.flatnonzero(np.abs(places).sum(axis=1) > 0)
     if len(located) >= _FEWEST_CHANNELS:
-        # About a sixth of the head, at any density.
-        size = max(4, len(located) // 6)
         distances = cdist(places[located], places[located])
         distances[np.diag_indices(len(located))] = -1
-        nearest = located[np.argsort(distances, axis=1, kind="stable")[:, :size]]
-        mixes[AROUND] = np.eye(len(names))
-        mixes[AROUND][located] = 0
-        mixes[AROUND][located[:, None], nearest] = 1 / size
+        nearest = located[np.argsort(distances, axis=1, kind="stable")]
+        # About a sixth and two fifths of the head, at any density.
+        sizes = {AROUND: max(4, len(located) // 6), AREA: round(0.4 * len(located))}
+        for ending, size in sizes.items():
+            mixes[ending] = np.eye(len(names))
+            mixes[ending][located] = 0
+            mixes[ending][located[:, None], nearest[:, :size]] = 1 / size
     return mixes
 
 
@@ -184,52 +199,59 @@ def _profiles(columns: pd.DataFrame) -> Iterator[Profile]:
         return Profile(weights, Description(*names, *band, "", *times), endings)
 
     for band in np.flatnonzero(measured == BAND_POWER):
-        yield profile(band[None], AROUND, OVERALL, VS_OVERALL)
+        yield profile(band[None], AROUND, OVERALL, VS_OVERALL, AREA)
     for band in np.flatnonzero(measured == RELATIVE_POWER):
         yield profile(band[None], OVERALL)
     bins = np.flatnonzero(measured == SPECTRUM)
-    hertz, everywhere = (
-        (low[bins] + high[bins]) / 2,
-        (ALONE, AROUND, OVERALL, VS_OVERALL),
-    )
+    hertz = (low[bins] + high[bins]) / 2
     if len(broad := bins[hertz < _HIGHEST_HERTZ]) > 1:
-        yield (whole := profile(broad, *everywhere, statistic=BROADBAND))
-        for run in _frequency_runs(hertz):
-            if not np.array_equal(own := bins[list(run)], broad):
-                yield profile(own, *everywhere)
-                share = profile(own, OVERALL, statistic=RELATIVE_DENSITY)
+        yield (whole := profile(broad, *_ENDINGS, statistic=BROADBAND))
+        for run in _runs(hertz, _RANGES):
+            if len(run) > 1 and not np.array_equal(bins[run], broad):
+                yield profile(bins[run], *_ENDINGS)
+                share = profile(bins[run], OVERALL, statistic=RELATIVE_DENSITY)
                 yield share._replace(weights=share.weights - whole.weights)
+        for run in _runs(hertz, _NARROW_RANGES):
+            reach = 2 + len(run) // 2 + (len(run) > 1)
+            around = np.arange(
+                max(run[0] - reach, 0), min(run[-1] + 1 + reach, len(bins))
+            )
+            if len(flanks := np.setdiff1d(around, run)):
+                peak = profile(bins[run], ALONE, statistic=LOCAL_DENSITY)
+                yield peak._replace(
+                    weights=peak.weights - profile(bins[flanks]).weights
+                )
     windows = np.flatnonzero(measured == AMPLITUDE)
     if not len(windows) or is_ongoing(start[windows], stop[windows]):
         return
     lengths = (stop - start)[windows].round(6)
-    for window in windows[lengths > lengths.min()]:
-        yield profile(window[None], AROUND, OVERALL)
+    for window, length in zip(windows, lengths, strict=True):
+        wide = [AROUND, OVERALL, AREA] if length > lengths.min() else []
+        yield profile(window[None], VS_OVERALL, *wide)
     longest = windows[lengths == lengths.max()]
     # Windows overlap by half, so each adjoins the next but one.
     for pair in zip(longest, longest[2:], strict=False):
         yield profile(np.array(pair), ALONE, AROUND, OVERALL)
 
 
-def _frequency_runs(hertz: Array) -> list[tuple[int, ...]]:
-    """List the bins of half-overlapping ranges of an octave, and of half of one."""
-    ranges = [(low, 2 * low) for low in 2 ** np.arange(0, 5.5, 0.5)]
-    ranges += [(low, 2**0.5 * low) for low in 2 ** np.arange(3, 5.1, 0.25)]
+def _runs(hertz: Array, ranges: list[tuple[float, float]]) -> list[Array]:
+    """List the bins of each range of frequencies that has any, without repeats."""
     runs = (np.flatnonzero((hertz >= low) & (hertz < high)) for low, high in ranges)
-    return list(dict.fromkeys(tuple(run) for run in runs if len(run) > 1))
+    return [np.array(run) for run in dict.fromkeys(map(tuple, runs)) if run]
 
 
 def _describe(
     profiles: list[Profile], layers: dict[str, tuple[Array, Array]], extractor: Any
 ) -> pd.DataFrame:
     """Describe the pools, layer by layer and then channel by channel."""
-    names, passband = np.array(extractor.ch_names_), extractor.bank_.settings.passband
+    names, passband = (
+        np.array(extractor.ch_names_, object),
+        extractor.bank_.settings.passband,
+    )
     kinds, sites, pairs = [], [], []
     for ending, (taken, mix) in layers.items():
         channels = [ALL_CHANNELS] if ending == OVERALL else names
-        members = (
-            names if ending == VS_OVERALL else [" ".join(names[row > 0]) for row in mix]
-        )
+        members = [" ".join(names[row > 0]) for row in mix]
         grid = np.indices((len(channels), len(taken))).reshape(2, -1)
         pairs.append(grid + np.array([[len(sites)], [len(kinds)]]))
         sites += zip(channels, members, strict=True)

@@ -13,7 +13,7 @@ _DECIBELS = 10 / np.log(10)
 # The first pattern that matches a whole statistic gives its factor, offset and unit.
 # Powers are stored as natural logarithms of SI units.
 _UNITS = {
-    r"relative_log_density|.+_log_ratio": (_DECIBELS, 0, "dB"),
+    r".*relative_log_density|.+_log_ratio": (_DECIBELS, 0, "dB"),
     r".+_periodic_power|alpha_peak_height": (_DECIBELS, 0, "dB re the aperiodic fit"),
     r"aperiodic_offset": (1, 12, "log10 of {}²/Hz"),
     r".+_log_relative_power": (_DECIBELS, 0, "dB re the total power"),
@@ -35,7 +35,7 @@ def in_units(table: FeatureTable, feature: pd.Series, values: Any) -> tuple[Any,
         if not re.fullmatch(pattern, plain_statistic(statistic)):
             continue
         if statistic.endswith(VS_OVERALL):
-            return factor * values, "dB re all electrodes"
+            offset, unit = 0, f"{unit.split()[0]} re all electrodes"
         channel, names = feature["channel"], extractor.ch_names_
         channel = extractor.bank_.regions.get(channel, [channel])[0]
         kinds = extractor.info_.get_channel_types(

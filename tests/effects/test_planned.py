@@ -127,7 +127,8 @@ def test_a_local_effect_is_found_under_noise_that_all_electrodes_share(null):
         replace(null, X=0.2 * null.X + noise(40, 1, seed=3)), f"name == '{ALPHA}'", 0.9
     )
     effects = find_effects(table)
-    assert effects["name"][effects["significant"]].tolist() == [f"{ALPHA}_vs_overall"]
+    found = set(effects["name"][effects["significant"]])
+    assert found == {f"{ALPHA}_vs_overall", f"{ALPHA}_area_vs_overall"}
     assert (
         "less its mean over all electrodes, is higher in 1 than in 0 at P3"
         in summarize_effects(effects)[0]
@@ -206,17 +207,17 @@ def test_the_detectable_effect_is_found_four_times_in_five(kind):
 
 def test_a_region_is_the_mean_of_its_channels_features(tmp_path):
     signals = 1e-5 * noise(40, 10, 200)
-    signals[::2, 2:4] *= 1.5
+    signals[::2, 6:8] += 5e-6 * np.sin(np.arange(200) * np.pi / 5)
     events = np.column_stack([range(40), np.zeros(40, int), np.arange(40) % 2])
     epochs = mne.EpochsArray(signals, INFO, events)
-    extractor = FeatureExtractor(features="band_power", regions={"front": ["f3", "F4"]})
+    extractor = FeatureExtractor(features="band_power", regions={"back": ["p3", "P4"]})
     study = run_study(
         epochs, extractor=extractor, groups=None, n_features=3, n_repeats=1
     )
     frame, name = study.table.to_data_frame(), "{} 13-30 Hz beta_log_power".format
-    assert_allclose(frame[name("front")], (frame[name("F3")] + frame[name("F4")]) / 2)
-    assert "front" in set(study.ranking.query("selected")["channel"])
-    assert describe_groups(study.table, ["front beta_log_power"])["n"].tolist() == [
+    assert_allclose(frame[name("back")], (frame[name("P3")] + frame[name("P4")]) / 2)
+    assert "back" in set(study.ranking.query("selected")["channel"])
+    assert describe_groups(study.table, ["back beta_log_power"])["n"].tolist() == [
         20,
         20,
     ]
@@ -234,3 +235,14 @@ def test_a_region_is_the_mean_of_its_channels_features(tmp_path):
     ]:
         with pytest.raises(ValueError, match=message):
             FeatureExtractor(regions=regions).fit(epochs)
+
+
+def test_a_narrow_effect_is_found_under_noise_that_all_frequencies_share(null):
+    shared = noise(40, 10, seed=3).repeat(null.X.shape[1] // 10, axis=1)
+    table = replace(null, X=0.2 * null.X + shared)
+    query = "statistic == 'log_power_density' and channel == 'O1' and 16 < fmin < 17"
+    effects = find_effects(planted(table, query, 0.4))
+    assert summarize_effects(effects)[0].startswith(
+        "Power within 16.5–17.5 Hz, less that of the neighbouring frequencies, is "
+        "higher in 1 than in 0 at O1"
+    )
