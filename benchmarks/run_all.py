@@ -8,7 +8,8 @@ from data import folder
 
 SCRIPTS = """solver random_problems features accuracy paradigms suite robustness tuning
 growth shapes detection reading long_recording parallel public_calls effects_null
-effects_power null_studies null_designs standard_measures commands
+effects_power terms_null effects_speed
+null_studies null_designs standard_measures commands
 text_reading confounds"""
 
 if __name__ == "__main__":
