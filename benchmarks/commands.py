@@ -1,4 +1,4 @@
-"""Time the commands from start to end, beside those of an earlier release."""
+"""Time the commands from start to end, beside those of release 0.2.0."""
 
 import sys
 from pathlib import Path
@@ -43,7 +43,7 @@ def rank(folder):
         "rank --no-clean, 72 files": lambda: command(
             f"{line} --no-clean", folder=folder
         ),
-        "earlier": lambda: command(line, folder=folder, released=True),
+        "earlier": lambda: command(line, folder=folder, released="0.2.0"),
     }
     # They take turns, since a machine's speed drifts.
     *ours, theirs = np.min(
@@ -56,14 +56,14 @@ def rank(folder):
 def apply(folder):
     write_nights([folder / "train.edf"], 20, seed=1)
     command("rank train.edf --background rest -o new", folder=folder)
-    command("rank train.edf --background rest -o old", folder=folder, released=True)
+    command("rank train.edf --background rest -o old", folder=folder, released="0.2.0")
     runs = {}
     for minutes in 60, 300:
         write_nights([folder / f"{minutes}.edf"], minutes)
         line = f"apply new.model {minutes}.edf --overwrite"
         runs[minutes] = best(command, line, folder=folder)
     line = "apply old.model 60.edf --overwrite"
-    theirs = best(command, line, folder=folder, released=True)[0]
+    theirs = best(command, line, folder=folder, released="0.2.0")[0]
     row("apply, one hour", runs[60][0], theirs, theirs / runs[60][0])
     row("apply's peak GB at one and five hours", runs[60][1], runs[300][1])
 

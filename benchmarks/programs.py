@@ -1,4 +1,4 @@
-"""Run this release and an earlier one as programs, and write the files that they read."""
+"""Run this release and an earlier one as programs, and write their input files."""
 
 import os
 import subprocess
@@ -11,8 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-# The commit to compare with. The default is release 0.2.0.
-EARLIER = os.environ.get("MNE_SDEJS_BESIDE", "7a7f6ea")
+RELEASES = {"0.1.0": "2cf34c2", "0.2.0": "7a7f6ea"}
 _COMMAND = "import sys; from mne_sdejs.cli import main; sys.exit(main())"
 _NIGHT = """
 import sys, edfio, numpy as np
@@ -37,9 +36,9 @@ for path in sys.argv[4:]:
 
 
 @cache
-def _earlier_release():
+def _earlier_release(version):
     folder, root = TemporaryDirectory(), Path(__file__).parents[1]
-    command = ["git", "-C", root, "archive", EARLIER, "mne_sdejs"]
+    command = ["git", "-C", root, "archive", RELEASES[version], "mne_sdejs"]
     archive = BytesIO(subprocess.check_output(command))
     with tarfile.open(fileobj=archive) as files:
         files.extractall(folder.name, filter="data")
@@ -48,10 +47,10 @@ def _earlier_release():
     return folder
 
 
-def python(script, *arguments, folder, released=False, **variables):
+def python(script, *arguments, folder, released=None, **variables):
     """Return the seconds, the peak resident gigabytes and the output of a script."""
     if released:
-        variables["PYTHONPATH"] = _earlier_release().name
+        variables["PYTHONPATH"] = _earlier_release(released).name
     began = perf_counter()
     with subprocess.Popen(
         [sys.executable, "-c", script, *map(str, arguments)],

@@ -82,8 +82,8 @@ def stack():
         y = np.tile(np.unique(stored["y"], return_inverse=True)[1], 2)[:600]
         info = mne.create_info(32, float(stored["sfreq"]), "eeg")
     X = FeatureExtractor().fit_transform(mne.EpochsArray(halves[:600], info))
-    ours, ranking = peers.published_stack(X, y, released=False)
-    peer, former = peers.published_stack(X, y, released=True)
+    ours, ranking = peers.published_stack(X, y, released=None)
+    peer, former = peers.published_stack(X, y, released="0.1.0")
     shared = np.sum((ranking <= 55) & (former <= 55))
     row("Published stack", "Ours (s)", "0.1.0 (s)", "Ratio", "Same of the best 55")
     row("{:,} × {:,}".format(*X.shape), ours, peer, peer / ours, shared)

@@ -249,7 +249,7 @@ class Evidence:
 
 def plural(unit: str) -> str:
     """Return the name of several units."""
-    return re.sub(r"(?<=ch)s$", "es", re.sub(r"(?<![aeo])ys$", "ies", f"{unit}s"))
+    return re.sub(r"(?<=tch)s$", "es", re.sub(r"(?<![aeo])ys$", "ies", f"{unit}s"))
 
 
 def join_copies(units: Array, copies: Array) -> Array:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mne_sdejs.design import is_continuous
+from mne_sdejs.design import is_continuous, plural
 
 rng = np.random.default_rng(0)
 
@@ -23,3 +23,8 @@ rng = np.random.default_rng(0)
 )
 def test_ages_are_continuous_and_codes_are_classes(y, expected):
     assert is_continuous(y) is expected
+
+
+def test_the_names_of_several_units():
+    names = "epoch", "stretch", "family", "day", "ID"
+    assert [*map(plural, names)] == ["epochs", "stretches", "families", "days", "IDs"]
