@@ -14,7 +14,7 @@ _HARMLESS_HIGH_PASS, _HARMLESS_SHARE = 0.5, 0.1
 # Relative measures depend on all of the band that holds the EEG's power.
 _TOP_OF_EEG = 45.0
 # No brain is so much quieter than the quietest training recording. A filter is.
-_FILTERED_DECIBELS = 25.0
+_FILTERED_DECIBELS = 20.0
 # Beyond all training epochs by this factor is no other person, but another scale.
 _FAR_OUTSIDE = 10.0
 

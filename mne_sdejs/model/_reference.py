@@ -1,7 +1,7 @@
 """Give a recording the training data's reference, or say why that cannot be done.
 
 A reference subtracts one signal from all electrodes. So it shows in their covariance:
-the mean of the channels that made it is zero, and the others' correlations change.
+the mean of the channels that made it is zero, and so is what others predict of it.
 """
 
 from collections.abc import Sequence
@@ -18,9 +18,10 @@ from ..prepare import Recipe, Reference, Setup
 # The variance of a sum over the sum of the variances, if the sum is zero, and if it
 # is clearly not.
 _ZERO, _NOT_ZERO = 1e-3, 0.1
-# Another reference must explain the correlations with at most this share of the error.
-_BETTER = 0.5
-_FEWEST_CORRELATED = 4
+# A flat electrode may be dead, so the signals must clearly favour a reference.
+_BETTER = 0.65
+_FEWEST_COMPARED, _LEAST_CONTRAST, _RIDGE = 4, 2.0, 0.05
+_MOST_CANDIDATES = 2
 _OF_MNE = {"the original", "a new one"}
 _WAY_OUT = (
     "Give it the training data's reference, or train a model with --reference average"
@@ -105,7 +106,10 @@ def _hidden_reference(old: pd.DataFrame, recording: Recording) -> list[str]:
     """Return a reference that is, or includes, electrodes that are flat or absent."""
     new, trained = recording.signature.covariance, _live(old)
     silent = set(trained) - set(_live(new))
-    options = [[key] for key in sorted(silent)]
+    # Among many candidates, one would fit by chance.
+    flat = silent & set(new)
+    few = next((keys for keys in (silent, flat) if len(keys) <= _MOST_CANDIDATES), ())
+    options = [[key] for key in sorted(few)]
     if silent and not _zero_sum(old):
         options.append(trained)
     return _best_reference(old, new, options, _BETTER)
@@ -117,28 +121,46 @@ def _best_reference(
     options: Sequence[list[str]],
     most: float,
 ) -> list[str]:
-    """Return the reference that gives one covariance the other's correlations.
+    """Return the reference that would turn one covariance into the other.
 
-    Its error may be at ``most`` this share of the error with no new reference.
+    By either of two measures, the distance that it leaves must be at ``most`` this
+    share of the distance with no change. The first suits dense, smooth EEG.
     """
     keys = sorted(set(_live(source)) & set(_live(target)))
-    if len(keys) < _FEWEST_CORRELATED or not options:
+    if len(keys) < _FEWEST_COMPARED or not options:
         return []
-    wanted = _correlations(target.loc[keys, keys].to_numpy(float))
-    values, rows = source.to_numpy(float), source.index.get_indexer(keys)
+    values, found = source.to_numpy(float), target.loc[keys, keys].to_numpy(float)
+    chosen = np.eye(len(values))[source.index.get_indexer(keys)]
 
-    def error(reference: list[str]) -> float:
-        weights = source.index.isin(reference) / max(1, len(reference))
-        change = np.eye(len(values))[rows] - weights
-        return float(np.abs(_correlations(change @ values @ change.T) - wanted).sum())
+    def share(reference: list[str]) -> float:
+        change = chosen - source.index.isin(reference) / len(reference)
+        three = found, change @ values @ change.T, chosen @ values @ chosen.T
+        return min(_by_interpolation(*three), _by_correlation(*three))
 
-    best = min(options, key=error)
-    return best if error(best) < most * error([]) else []
+    best = min(options, key=share)
+    return best if share(best) < most else []
 
 
-def _correlations(covariance: Array) -> Array:
-    sizes = np.sqrt(np.maximum(covariance.diagonal(), 1e-30))
-    return covariance / np.outer(sizes, sizes)
+def _by_interpolation(found: Array, changed: Array, unchanged: Array) -> float:
+    """Compare the power that the channels predict at the reference: nearly none."""
+    ridge = _RIDGE * changed.diagonal().mean() * np.eye(len(changed))
+    weights = np.linalg.solve(changed + ridge, np.ones(len(changed)))
+    # Each is relative to the total variance that no reference changes.
+    own, new, old = (
+        np.log(max(weights @ c @ weights, 1e-12) / (c.trace() - c.sum() / len(c)))
+        for c in (found, changed, unchanged)
+    )
+    if abs(new - old) < np.log(_LEAST_CONTRAST):
+        return np.inf
+    return float(abs(own - new) / (abs(own - old) + 1e-9))
+
+
+def _by_correlation(*covariances: Array) -> float:
+    """Compare the correlations between the channels."""
+    own, new, old = (
+        c / np.sqrt(np.outer(c.diagonal(), c.diagonal()) + 1e-30) for c in covariances
+    )
+    return float(np.abs(own - new).sum() / (np.abs(own - old).sum() + 1e-9))
 
 
 def _restore_flat_electrode(recording: Recording, key: str) -> None:

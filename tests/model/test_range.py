@@ -113,6 +113,22 @@ def test_a_reference_that_cannot_be_made_exactly_is_refused():
         model.predict(with_bads(person(100), ["F3"]))
 
 
+def test_a_real_reference_is_told_from_a_dead_electrode(real_data):
+    with np.load(real_data / "eegmat" / "eegmat_60s_125hz.npz") as stored:
+        info = mne.create_info(stored["ch_names"].tolist(), 125, "eeg")
+        signals, cz = (
+            1e-6 * stored["X_uV"][:20, :, :2500].astype(float),
+            info.ch_names.index("Cz"),
+        )
+    raws = [mne.io.RawArray(each, info) for each in signals[:16]]
+    model = study_of(cohort(range(16), file=pd.Series(raws, dtype=object)), cv=2).model
+    for each in signals[16:]:
+        with pytest.raises(ValueError, match="reference seems to be Cz"):
+            model.predict(mne.io.RawArray(each - each[cz], info), force=True)
+        each[cz] = 0
+        assert len(model.predict(mne.io.RawArray(each, info), force=True)) == 10
+
+
 def test_windows_out_of_range_get_no_label(model):
     raw = person(100)
     raw[:, 4 * RATE : 8 * RATE] = 14 * raw.get_data(start=4 * RATE, stop=8 * RATE)
