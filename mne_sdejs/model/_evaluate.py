@@ -120,7 +120,9 @@ def _design(
     rows = np.concatenate([part.rows + firsts[i] for i, part in enumerate(parts)])
     metadata, origins = (t.iloc[rows].reset_index(drop=True) for t in join_rows(plans))
     spectra = np.concatenate([part.summaries for part in parts])
-    origins["copy"] = find_copies(np.nan_to_num(spectra[:, :_SPECTRA_FOR_COPIES]))
+    origins["copy"] = find_copies(
+        np.nan_to_num(spectra["power"][:, :_SPECTRA_FOR_COPIES])
+    )
     if not isinstance(groups, str | None):
         if np.shape(groups) != (firsts[-1],):
             raise ValueError(

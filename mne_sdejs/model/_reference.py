@@ -20,7 +20,9 @@ from ..prepare import Recipe, Reference, Setup
 _ZERO, _NOT_ZERO = 1e-3, 0.1
 # A flat electrode may be dead, so the signals must clearly favour a reference.
 _BETTER = 0.65
-_FEWEST_COMPARED, _LEAST_CONTRAST, _RIDGE = 4, 2.0, 0.05
+_FEWEST_COMPARED, _RIDGE = 4, 0.05
+# Powers that differ by less than this factor are alike.
+_CONTRAST = np.log(2.0)
 _MOST_CANDIDATES = 2
 _OF_MNE = {"the original", "a new one"}
 _WAY_OUT = (
@@ -107,8 +109,9 @@ def _hidden_reference(old: pd.DataFrame, recording: Recording) -> list[str]:
     new, trained = recording.signature.covariance, _live(old)
     silent = set(trained) - set(_live(new))
     # Among many candidates, one would fit by chance.
-    flat = silent & set(new)
-    few = next((keys for keys in (silent, flat) if len(keys) <= _MOST_CANDIDATES), ())
+    flat = {signal.key for signal in recording.signals if not signal.size} & silent
+    unseen = flat | (silent - set(new))
+    few = next((keys for keys in (unseen, flat) if len(keys) <= _MOST_CANDIDATES), ())
     options = [[key] for key in sorted(few)]
     if silent and not _zero_sum(old):
         options.append(trained)
@@ -124,35 +127,40 @@ def _best_reference(
     """Return the reference that would turn one covariance into the other.
 
     By either of two measures, the distance that it leaves must be at ``most`` this
-    share of the distance with no change. The first suits dense, smooth EEG.
+    share of the distance with no change. One is the correlations. The other is what
+    the channels predict at the reference's place, which is little if it is in use.
     """
     keys = sorted(set(_live(source)) & set(_live(target)))
     if len(keys) < _FEWEST_COMPARED or not options:
         return []
     values, found = source.to_numpy(float), target.loc[keys, keys].to_numpy(float)
     chosen = np.eye(len(values))[source.index.get_indexer(keys)]
+    is_average = _share(source, _live(source)) < _ZERO
 
     def share(reference: list[str]) -> float:
         change = chosen - source.index.isin(reference) / len(reference)
         three = found, change @ values @ change.T, chosen @ values @ chosen.T
-        return min(_by_interpolation(*three), _by_correlation(*three))
+        own, new, old = _predicted_powers(*three)
+        # The average is so unlike all other references that any would be closer.
+        if is_average and abs(own - new) > _CONTRAST:
+            return np.inf
+        if abs(new - old) < _CONTRAST:
+            return _by_correlation(*three)
+        return min(abs(own - new) / (abs(own - old) + 1e-9), _by_correlation(*three))
 
     best = min(options, key=share)
     return best if share(best) < most else []
 
 
-def _by_interpolation(found: Array, changed: Array, unchanged: Array) -> float:
-    """Compare the power that the channels predict at the reference: nearly none."""
+def _predicted_powers(found: Array, changed: Array, unchanged: Array) -> list[float]:
+    """Return the log power that the channels predict at the reference's place."""
     ridge = _RIDGE * changed.diagonal().mean() * np.eye(len(changed))
     weights = np.linalg.solve(changed + ridge, np.ones(len(changed)))
     # Each is relative to the total variance that no reference changes.
-    own, new, old = (
+    return [
         np.log(max(weights @ c @ weights, 1e-12) / (c.trace() - c.sum() / len(c)))
         for c in (found, changed, unchanged)
-    )
-    if abs(new - old) < np.log(_LEAST_CONTRAST):
-        return np.inf
-    return float(abs(own - new) / (abs(own - old) + 1e-9))
+    ]
 
 
 def _by_correlation(*covariances: Array) -> float:
