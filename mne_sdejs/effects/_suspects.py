@@ -1,6 +1,7 @@
 """Find the artefacts that go with the target, and the features that each can reach."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ _MUSCLE_ABSENT = 0.3
 _RIM = "Fp1", "Fp2", "F7", "F8", "T7", "T8", "P7", "P8", "O1", "O2"
 _BESIDE_METRES, _TEMPLE_METRES = 0.03, 0.05
 # The eyes reach the front of the head up to the first frequency, and the rest too.
-_FRONT_HERTZ, _ELSEWHERE_HERTZ = 13.0, 7.5
+_FRONT_HERTZ, _ELSEWHERE_HERTZ, _ALL_HERTZ = 13.0, 7.5, 1e9
 # Muscle averages out of these.
 _LINEAR = "mean_amplitude|haar_coefficient|waveform_pattern"
 
@@ -48,8 +49,8 @@ class Suspect(NamedTuple):
         return float(np.sign(self.plain["t"].sum()))
 
 
-def artefact_measures(table: FeatureTable) -> pd.DataFrame:
-    """Return a row an epoch, and columns by kind of artefact and site."""
+def artefact_measures(table: FeatureTable) -> tuple[Array, Array]:
+    """Return the measures of each epoch, and the (kind, site) of each measure."""
     step, quality = table.recipe.find(Quality), table.quality
     leads = [" and ".join(plus) for plus, _ in step.eyes]
     sites = {
@@ -60,72 +61,91 @@ def artefact_measures(table: FeatureTable) -> pd.DataFrame:
         "lines": (HUM, step.lines),
         "bad": (BAD_CHANNEL, step.names),
     }
-    parts = []
+    parts, labels = [], []
     for field in (field for field in sites if field in quality.dtype.names):
         kind, names = sites[field]
-        part = pd.DataFrame(quality[field], columns=names, dtype=float)
+        part = quality[field].reshape(len(quality), -1)
         if kind == MUSCLE:
             # People differ in gain, but far less in how their electrodes compare.
-            overall = part[_muscle_sites(step)].mean(axis=1).rename(OVERALL)
-            part = pd.concat([overall, part, part.sub(overall, axis=0)], axis=1)
-        parts.append(pd.concat({kind: part}, axis=1))
-    return pd.concat(parts, axis=1)
+            watched = part[:, np.isin(names, _muscle_sites(step))]
+            overall = pd.DataFrame(watched).mean(axis=1).to_numpy()[:, None]
+            part, names = (
+                np.c_[overall, part, part - overall],
+                [OVERALL, *names, *names],
+            )
+        parts.append(part)
+        labels += [(kind, name) for name in names]
+    return np.hstack(parts).astype(float), np.array(labels, object)
 
 
 def find_suspects(table: FeatureTable, engine: Engine) -> list[Suspect]:
     """Test the artefacts' own measures, as the features are tested."""
     if table.quality is None:
         return []
-    frame = artefact_measures(table)
-    values, undefined = frame.fillna(0).to_numpy(), frame.isna().to_numpy()
-    numbers = [str(number) for number in range(frame.shape[1])]
-    tests = engine(FeatureTable(values, table.design, None, undefined, names=numbers))
-    tests = tests.dropna(subset="p").sort_values("p")
-    tests.attrs, labels = {}, frame.columns[tests["name"].astype(int)]
-    tests["kind"], tests["site"] = (labels.get_level_values(i) for i in (0, 1))
-    watched = _muscle_sites(table.recipe.find(Quality))
-    return [
-        Suspect(kind, contrast, own.drop_duplicates("site").set_index("site"))
-        for kind in (EYES, MUSCLE, HUM, BAD_CHANNEL)
-        for contrast, own in tests[tests["kind"] == kind].groupby("contrast")
-        if _differs(kind, own.set_index("site")["p"], watched)
-    ]
+    values, labels = artefact_measures(table)
+    gaps, numbers = np.isnan(values), [str(number) for number in range(len(labels))]
+    undefined = gaps if gaps.any() else None
+    found = engine(
+        FeatureTable(
+            np.nan_to_num(values), table.design, None, undefined, names=numbers
+        )
+    )
+    found.attrs = {}
+    tests = found[["contrast", "name", "effect", "t", "p"]].dropna().sort_values("p")
+    kinds, sites = labels[tests["name"].to_numpy(int)].T
+    tests.index, contrasts = pd.Index(sites, object), tests["contrast"].to_numpy()
+    suspects, watched = [], _muscle_sites(table.recipe.find(Quality))
+    for kind, contrast in product(
+        (EYES, MUSCLE, HUM, BAD_CHANNEL), sorted(set(contrasts))
+    ):
+        is_own = (kinds == kind) & (contrasts == contrast)
+        if is_own.any() and _differs(kind, tests["p"][is_own], watched):
+            own = tests[is_own]
+            suspects.append(Suspect(kind, contrast, own[~own.index.duplicated()]))
+    return suspects
 
 
 def reach(suspect: Suspect, rows: pd.DataFrame, step: Quality, near: bool) -> Array:
     """Tell which features an artefact can reach, or else those that lie ``near`` it."""
-    p, bands = suspect.tests["p"], rows[["fmin", "fmax"]].to_numpy(float, copy=True)
+    p, bands = suspect.tests["p"], np.c_[rows["fmin"], rows["fmax"]]
+    codes, statistics = pd.factorize(rows["statistic"])
+
+    def are(pattern: str) -> Array:
+        return np.asarray(statistics.str.contains(pattern), bool)[codes]
+
     # A share of the total power depends on all frequencies.
-    bands[rows["statistic"].str.contains("relative").to_numpy(bool)] = 0, np.inf
-    low, high = np.hsplit(np.nan_to_num(bands), 2)
+    bands[are("relative")] = 0, np.inf
+    low, high = np.nan_to_num(bands).T
     if suspect.kind == HUM:
-        lines = p.index[p <= _HUM_LEVEL].to_numpy(float)
-        return np.any((low - _HUM_HERTZ < lines) & (lines - _HUM_HERTZ < high), axis=1)
-    if suspect.kind == EYES:
-        zones = [
-            distances(step.electrodes, "Fp1", "Fp2", "F7", "F8") < _BESIDE_METRES,
-            ~np.isin(step.names, step.far)
-            | (distances(step.electrodes, "F7", "F8") < _TEMPLE_METRES),
-        ]
-        tops = np.select(zones, [np.inf, _FRONT_HERTZ], 0 if near else _ELSEWHERE_HERTZ)
-    else:
-        level = _MUSCLE_ABSENT if suspect.kind == MUSCLE else LEVEL
-        tops = np.where(p.reindex(step.names) <= level, np.inf, 0)
-    by_name = pd.Series(tops, step.names)
+        lines = np.c_[p.index[p <= _HUM_LEVEL].to_numpy(float)]
+        return np.any((low - _HUM_HERTZ < lines) & (lines - _HUM_HERTZ < high), axis=0)
+    tops = _highest_frequencies(suspect, step, near)
+    places = pd.Index(step.names).get_indexer
     # A feature of many electrodes may hold the worst of them. But an artefact at the
     # others lowers an electrode's power against theirs, and cannot raise it.
-    is_mixed = rows["statistic"].str.contains("_(?:around|overall)$")
-    is_against = rows["statistic"].str.contains("log_power(?:_density)?_vs_overall")
-    is_mixed &= ~(is_against & (rows.get("t", 0) * suspect.sign > 0))
-    own = rows["channel"].map(by_name).mask(is_mixed).fillna(tops.max())
-    # A pattern lies where its first electrode does.
-    partner = rows["partner"].map(by_name).mask(rows["family"] == "spatial")
-    reached = low[:, 0] < np.fmax(own, partner).to_numpy()
+    is_mixed = are("_(?:around|overall)$")
+    if "t" in rows:
+        is_raised = rows["t"].to_numpy() * suspect.sign > 0
+        is_mixed &= ~(is_raised & are("log_power(?:_density)?_vs_overall"))
+    own = np.append(tops, tops.max())[np.where(is_mixed, -1, places(rows["channel"]))]
+    # A learnt pattern lies where its first electrode does.
+    partner = np.append(tops, 0)[places(rows["partner"])] * ~are("_pattern$")
+    reached = low < np.fmax(own, partner)
     if suspect.kind == EYES:  # whatever its name, it weighs the forehead too
-        is_pattern = rows["statistic"].str.match("(?:covariance|multiband)_pattern")
-        reached |= is_pattern.to_numpy(bool) & (low[:, 0] < _ELSEWHERE_HERTZ)
-    is_linear = rows["statistic"].str.match(_LINEAR).to_numpy(bool)
-    return reached & ~(is_linear & (suspect.kind == MUSCLE))
+        reached |= are("(?:covariance|multiband)_pattern") & (low < _ELSEWHERE_HERTZ)
+    return reached & ~(are(_LINEAR) & (suspect.kind == MUSCLE))
+
+
+def _highest_frequencies(suspect: Suspect, step: Quality, near: bool) -> Array:
+    """Return up to which frequency the artefact reaches each electrode."""
+    if suspect.kind != EYES:
+        level = _MUSCLE_ABSENT if suspect.kind == MUSCLE else LEVEL
+        return np.where(suspect.tests["p"].reindex(step.names) <= level, _ALL_HERTZ, 0)
+    is_beside = distances(step.electrodes, "Fp1", "Fp2", "F7", "F8") < _BESIDE_METRES
+    is_front = ~np.isin(step.names, step.far)
+    is_front |= distances(step.electrodes, "F7", "F8") < _TEMPLE_METRES
+    elsewhere = 0 if near else _ELSEWHERE_HERTZ
+    return np.select([is_beside, is_front], [_ALL_HERTZ, _FRONT_HERTZ], elsewhere)
 
 
 def _differs(kind: str, p: pd.Series, watched: list[str]) -> bool:

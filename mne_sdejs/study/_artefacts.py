@@ -37,8 +37,8 @@ def score_artefacts(
     """Return what the measures of eyes and muscle predict with no other feature."""
     if table.quality is None:
         return None
-    frame = artefact_measures(table)
-    values = frame.loc[:, frame.columns.isin([EYES, MUSCLE], level=0)].to_numpy()
+    values, labels = artefact_measures(table)
+    values = values[:, (labels[:, 0] == EYES) | (labels[:, 0] == MUSCLE)]
     if not values.size:
         return None
     gaps = pd.isna(values)
