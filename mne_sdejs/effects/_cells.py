@@ -38,11 +38,11 @@ def summarise(table: FeatureTable, cells: Cells, columns: Array) -> Summary:
     single = np.flatnonzero(cells.sizes == 1)
     for part in blocks(len(columns), len(single) + 1):
         means[single, part] = read(cells.firsts[single], part)
-    clipped, shifts = _are_clipped(cells), None
+    clipped, slack = _are_clipped(cells), np.zeros(len(columns))
     if cells.conditions is not None and cells.conditions.max() > 1 and clipped.any():
         for cell in np.flatnonzero(cells.sizes > 1):
             means[cell] = nan_mean(read(cells.rows[cell], slice(None)))
-        shifts = _typical_shifts(means, cells.units, cells.conditions)
+        slack = _widest_shift(means, cells.units, cells.conditions)
     for own in members(cells.units):
         sizes = cells.sizes[own]
         if sizes.max() == 1 and not clipped[own[0]]:
@@ -50,11 +50,8 @@ def summarise(table: FeatureTable, cells: Cells, columns: Array) -> Summary:
         rows = np.concatenate([cells.rows[cell] for cell in own])
         for part in blocks(len(columns), len(rows)):
             epochs = read(rows, part)
-            if clipped[own[0]] and shifts is not None and cells.conditions is not None:
-                shift = shifts[cells.conditions[own].repeat(sizes), part]
-                epochs = _clip(epochs - shift) + shift
-            elif clipped[own[0]]:
-                _clip(epochs)
+            if clipped[own[0]]:
+                _clip(epochs, slack[part])
             means[own, part], scatter = _moments(epochs, sizes)
             noise[part] += scatter * np.mean(1 / sizes)
     return Summary(means, noise)
@@ -103,25 +100,25 @@ def _quantiles(values: Array, *shares: float) -> list[Array]:
     return [ordered[place, columns] for place in places]
 
 
-def _clip(epochs: Array) -> Array:
-    """Clip one unit's values to the fences of Tukey (1977), in place.
+def _clip(epochs: Array, slack: Array) -> None:
+    """Clip one unit's values to the fences of Tukey (1977) plus ``slack``, in place.
 
     The fences ignore the labels. A median of each class would be biased where one
     class has fewer epochs and the feature is skewed.
     """
     low, high = _quantiles(epochs, 0.25, 0.75)
-    reach = np.where(high > low, 1.5 * (high - low), np.inf)
-    return np.clip(epochs, low - reach, high + reach, out=epochs)
+    reach = np.where(high > low, 1.5 * (high - low) + slack, np.inf)
+    np.clip(epochs, low - reach, high + reach, out=epochs)
 
 
-def _typical_shifts(means: Array, units: Array, conditions: Array) -> Array:
-    """Return how far each condition lies from its unit's mean, in the median unit.
+def _widest_shift(means: Array, units: Array, conditions: Array) -> Array:
+    """Return how far apart the conditions lie in the median unit.
 
-    Clipping leaves this part alone. Otherwise it would shrink a strong effect most in
+    The fences are widened by this. Otherwise they would shrink a strong effect most in
     the group with the fewest epochs of a condition, and so make an interaction.
     """
     centred = means.copy()
     for own in members(units):
         centred[own] -= nan_mean(means[own])
     middles = [_quantiles(centred[own], 0.5, 0.5 + 1e-9) for own in members(conditions)]
-    return np.nan_to_num(np.mean(middles, axis=1))
+    return np.ptp(np.nan_to_num(np.mean(middles, axis=1)), axis=0)

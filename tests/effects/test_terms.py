@@ -262,3 +262,11 @@ def test_the_work_for_sixty_classes_is_in_proportion(monkeypatch):
         found = effects_for(X, rows, "word").query("significant and effect > 0")
         assert found["contrast"].tolist() == ["w3 vs the other classes"]
     assert counts[1] == 10 * counts[0]
+
+
+def test_clipping_makes_no_effect_in_a_skewed_feature():
+    rows, errors = visits([24], task=list("pqr"), epoch=[0, 1])[["subject", "task"]], 0
+    for seed in range(30):
+        X = np.exp(2 * noise(len(rows), 200, seed=seed))
+        errors += effects_for(X, rows, "task", n_permutations=200)["significant"].any()
+    assert errors <= 3
