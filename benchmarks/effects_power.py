@@ -62,8 +62,6 @@ TUNED_ON = {
     "Bursts of 11–15 Hz at C4": (partial(bursts, 11, 15), "C4", [0.97, 1.5, 2.7, 2.3]),
     "A spike in each window at T3": (spikes, "T3", [3.5, 5.5, 7.7, 7.1]),
     "A slow response at the back": (partial(response, 0.4, 0.1), BACK, [4.4]),
-}
-NOT_TUNED_ON = {
     "Theta at Fz": (partial(gain, 4, 8), "Fz", [0.077, 0.17, 0.18, 0.24]),
     "Less 15–25 Hz at C3 and C4": (
         partial(loss, 15, 25),
@@ -100,6 +98,33 @@ NOT_TUNED_ON = {
         partial(response, 0.2, 0.04),
         "Fz Cz Pz",
         [6.6],
+    ),
+}
+NOT_TUNED_ON = {
+    "Less alpha at P4": (partial(loss, 8, 13), "P4", [0.14, 0.36, 0.52, 0.48]),
+    "12–16 Hz at F3 and F4": (partial(gain, 12, 16), "F3 F4", [0.12, 0.16, 0.33, 0.23]),
+    "Theta over the back": (partial(gain, 4, 8), BACK, [0.062, 0.13, 0.2, 0.16]),
+    "Less beta over the left side": (
+        partial(loss, 13, 30),
+        LEFT,
+        [0.042, 0.083, 0.17, 0.105],
+    ),
+    "5–9 Hz everywhere": (partial(gain, 5, 9), None, [0.052, 0.11, 0.18, 0.18]),
+    "A steeper spectrum at P3 and O1": (tilt, "P3 O1", [0.038, 0.056, 0.083, 0.083]),
+    "A 23 Hz rhythm at three sites": (
+        partial(rhythm, 23),
+        "F3 Fz F4",
+        [0.057, 0.063, 0.08, 0.078],
+    ),
+    "Bursts of 4–7 Hz at Fz and Cz": (
+        partial(bursts, 4, 7),
+        "Fz Cz",
+        [0.84, 1.7, 2.0, 2.2],
+    ),
+    "A response at 320 ms at three sites": (
+        partial(response, 0.32, 0.06),
+        "P3 Pz P4",
+        [6.3],
     ),
 }
 EFFECTS = TUNED_ON | NOT_TUNED_ON

@@ -69,9 +69,9 @@ def crossed(
             X += np.outer(pattern, size * rng.choice([-1, 1], len(size)))
     visits = rows.groupby(["subject", "visit"]).ngroup().to_numpy()
     keep = rng.permutation(visits.max() + 1)[visits] >= missing * (visits.max() + 1)
-    design = Design(
-        rows[keep].reset_index(drop=True), target=target, covariates=["age"] * adjusted
-    )
+    covariates = ["age"] * adjusted
+    rows = rows.loc[keep, ["subject", *names, *covariates]].reset_index(drop=True)
+    design = Design(rows, target=target, covariates=covariates)
     return FeatureTable(X[keep], design, people()[0].extractor), absent
 
 

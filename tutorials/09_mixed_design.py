@@ -71,7 +71,8 @@ print(*study.findings, sep="\n")
 # ---------------------------------
 
 print(study.participants)
-print(sdejs.describe_groups(study.table, ["frontal theta_log_power"]).round(2).to_string())
+groups = sdejs.describe_groups(study.table, ["frontal theta_log_power"])
+print(groups.round(2).to_string())
 viz.plot_interaction(study.table, "frontal theta_log_power", show=False)
 
 # %%
