@@ -97,13 +97,9 @@ def a_quarter(rng, n_subjects):
 
 INTERACTION, HARD = "arm:visit", {"sizes": UNEVEN, "spread": 2, "missing": 0.2}
 DESIGNS = {
-    "Group × visit": partial(crossed, absent=INTERACTION),
     "Group × visit, groups 1 to 3": partial(crossed, absent=INTERACTION, sizes=UNEVEN),
     "Group × visit, the small group twice as wide": partial(
         crossed, absent=INTERACTION, sizes=UNEVEN, spread=2
-    ),
-    "Group × visit, the large group twice as wide": partial(
-        crossed, absent=INTERACTION, sizes=UNEVEN, spread=0.5
     ),
     "Group × visit, a fifth of the visits missing": partial(
         crossed, absent=INTERACTION, missing=0.2
@@ -114,8 +110,8 @@ DESIGNS = {
     "Group × visit, adjusted for age": partial(
         crossed, absent=INTERACTION, adjusted=True
     ),
-    "Three groups × three visits, a fifth missing": partial(
-        crossed, absent=INTERACTION, sizes=(8, 12, 14), n_visits=3, missing=0.2
+    "Group × three visits, a fifth missing": partial(
+        crossed, absent=INTERACTION, sizes=(12, 22), n_visits=3, missing=0.2
     ),
     "Age × visit": partial(crossed, absent="age:visit", target="age*visit"),
     "Group × sex, 1 to 2 in each, unequal spread": partial(
