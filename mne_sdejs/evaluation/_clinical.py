@@ -14,7 +14,10 @@ _COLUMNS = ["of", "class", "metric", "value", "low", "high", "n", "prevalence"]
 
 
 def clinical_table(
-    levels: Mapping[str, pd.DataFrame], classes: Array, prevalence: float | None
+    levels: Mapping[str, pd.DataFrame],
+    classes: Array,
+    prevalence: float | None,
+    is_external: bool,
 ) -> pd.DataFrame:
     """Score each class against the others, in each table of predictions.
 
@@ -24,13 +27,16 @@ def clinical_table(
     rows = [
         (level, *row)
         for level, predictions in levels.items()
-        for row in _rows(predictions, classes, prevalence)
+        for row in _rows(predictions, classes, prevalence, is_external)
     ]
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def _rows(
-    predictions: pd.DataFrame, classes: Array, prevalence: float | None
+    predictions: pd.DataFrame,
+    classes: Array,
+    prevalence: float | None,
+    is_external: bool,
 ) -> Iterator[tuple]:
     truth, called = (
         pd.Index(classes).get_indexer(predictions[name])
@@ -40,8 +46,8 @@ def _rows(
     units = predictions["unit"].to_numpy()
     for code, name in enumerate(classes):
         own, positive = truth == code, called == code
-        sensitivity = _share(positive[own], units[own])
-        specificity = _share(~positive[~own], units[~own])
+        sensitivity = _share(positive[own], units[own], is_external)
+        specificity = _share(~positive[~own], units[~own], is_external)
         yield name, "sensitivity", *sensitivity, own.sum(), np.nan
         yield name, "specificity", *specificity, (~own).sum(), np.nan
         if own.any() and not own.all():
@@ -51,18 +57,21 @@ def _rows(
             yield name, "ppv", *ppv, len(own), share
             yield name, "npv", *npv, len(own), share
             both = np.outer(outputs[:, code], [-1, 1])
-            auc = score("roc_auc", own.astype(int), both, units)
+            auc = score(
+                "roc_auc", own.astype(int), both, units, is_external=is_external
+            )
             yield name, "roc_auc", auc.value, auc.low, auc.high, len(own), np.nan
     if len(np.unique(truth)) > 1:
-        yield None, "kappa", *_kappa(truth, called, units), len(truth), np.nan
+        agreement = _share(truth == called, units, is_external)
+        yield None, "kappa", *_kappa(truth, called, agreement), len(truth), np.nan
 
 
-def _share(hits: Array, units: Array) -> Array:
+def _share(hits: Array, units: Array, is_external: bool) -> Array:
     """Return the share of hits and its limits, or NaN if there are no cases."""
     if not len(hits):
         return np.full(3, np.nan)
     credit = Credit(hits.astype(float), np.zeros(len(hits), int), 0.0)
-    found = share_score("share", credit, crossed(units))
+    found = share_score("share", credit, crossed(units), is_external=is_external)
     return np.array([found.value, found.low, found.high])
 
 
@@ -73,12 +82,12 @@ def _predictive_value(hits: Array, rejections: Array, prevalence: float) -> Arra
         return right / (right + wrong)
 
 
-def _kappa(truth: Array, called: Array, units: Array) -> tuple[float, float, float]:
+def _kappa(truth: Array, called: Array, agreement: Array) -> tuple[float, float, float]:
     """Return kappa. Its limits take the chance agreement as known (Cohen, 1960)."""
     size = max(truth.max(), called.max()) + 1
     counts = [np.bincount(codes, minlength=size) for codes in (truth, called)]
     chance = counts[0] @ counts[1] / len(truth) ** 2
-    _, low, high = (_share(truth == called, units) - chance) / (1 - chance)
+    _, low, high = (agreement - chance) / (1 - chance)
     return cohen_kappa_score(truth, called), max(low, -1.0), high
 
 

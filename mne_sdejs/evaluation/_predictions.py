@@ -48,6 +48,7 @@ class HeldOut:
     ensemble, which outscores one model. ``selections`` names each split's features.
     ``votes`` has a 1 for each row's predicted class, if an estimator has its own rule.
     ``known`` are a stored model's classes, of which the design may lack some.
+    That model ``is_external``: none of these rows has trained it.
     """
 
     design: Design
@@ -57,6 +58,7 @@ class HeldOut:
     selections: Sequence[Sequence[str]]
     votes: Array | None = None
     known: Array | None = None
+    is_external: bool = False
 
     @property
     def classes(self) -> Array | None:
@@ -81,7 +83,7 @@ class HeldOut:
         design, truth, outputs = self.design, self.truth, self.scored(metric)
         units = design.independent[self.rows]
         covariates = design.covariate_values.to_numpy(float)[self.rows]
-        found = adjusted_score(metric, truth, outputs, units, covariates)
+        found = self._score(metric, truth, outputs, units, covariates)
         if design.unit in (design.independent_unit, *TIME_UNITS):
             return found
         # An interval over events does not allow for a recording's luck, where classes
@@ -109,16 +111,19 @@ class HeldOut:
         if is_nested(subjects, truth):
             outputs = means.to_numpy().reshape(-1, *self.outputs.shape[1:])
             covariates = design.covariate_values.iloc[self.rows].groupby(keys).mean()
-            return adjusted_score(
-                metric, labels, outputs, owners, covariates.to_numpy()
-            )
+            return self._score(metric, labels, outputs, owners, covariates.to_numpy())
         n_visits = crossed(self.repeats, subjects).max() + 1
         n_classes = 0 if self.classes is None else len(self.classes)
         if len(means) != n_visits * n_classes:
             return None
         credit = _paired_credit(means.to_numpy().reshape(n_visits, n_classes, -1))
         credits = Credit(credit, np.zeros(n_visits, int), 0.5)
-        return share_score("paired_accuracy", credits, owners[::n_classes])
+        return share_score(
+            "paired_accuracy",
+            credits,
+            owners[::n_classes],
+            is_external=self.is_external,
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Return the metadata of the rows, with their predictions."""
@@ -140,6 +145,13 @@ class HeldOut:
             self.rows[first]
         ]
         return windows, pd.DataFrame(self.outputs[first], columns=design.classes)
+
+    def _score(
+        self, metric: str, truth: Array, outputs: Array, units: Array, covariates: Array
+    ) -> Score:
+        if self.is_external:  # a stored model has no covariates
+            return score(metric, truth, outputs, units, is_external=True)
+        return adjusted_score(metric, truth, outputs, units, covariates)
 
 
 def metrics_for(design: Design) -> tuple[str, ...]:

@@ -77,22 +77,34 @@ def score(
     outputs: Array,
     units: Array,
     weights: Array | None = None,
+    *,
+    is_external: bool = False,
 ) -> Score:
     """Score predictions: values, or for ``truth`` as codes one column a class.
 
-    With classes, each row may count by its weight.
+    With classes, each row may count by its weight. If ``is_external``, no unit has
+    trained a model, so the interval is narrower.
     """
     units = crossed(units)
     if metric in CONTINUOUS_METRICS:
-        return _error_score(metric, truth, outputs, units)
+        return _error_score(metric, truth, outputs, units, is_external)
     weights = np.ones(len(truth)) if weights is None else weights
     return share_score(
-        metric, _CREDITS[metric](truth, outputs, weights), units, weights
+        metric,
+        _CREDITS[metric](truth, outputs, weights),
+        units,
+        weights,
+        is_external=is_external,
     )
 
 
 def share_score(
-    metric: str, credits: Credit, units: Array, weights: Array | None = None
+    metric: str,
+    credits: Credit,
+    units: Array,
+    weights: Array | None = None,
+    *,
+    is_external: bool = False,
 ) -> Score:
     """Give a share the exact binomial interval of its effective number of trials."""
     credit, piles, chance, leverage = credits
@@ -106,7 +118,8 @@ def share_score(
     # The spread is measured against that of units that are all right or all wrong.
     # One such unit is added, since a few units can agree by luck.
     spread = variance * n_units / max(value * (1 - value), 1e-12)
-    spread = (_TRAINING_OVERLAP * spread * (n_units - 1) + 1) / n_units
+    overlap = 1 if is_external else _TRAINING_OVERLAP
+    spread = (overlap * spread * (n_units - 1) + 1) / n_units
     trials = n_units / spread * (special.ndtri(1 - _TAIL) / _t_limit(n_units)) ** 2
     right, wrong = value * trials, (1 - value) * trials
     low = special.betaincinv(right, wrong + 1, _TAIL) if right else 0.0
@@ -117,7 +130,9 @@ def share_score(
     return Score(metric, value, float(low), float(high), chance)
 
 
-def _error_score(metric: str, truth: Array, predicted: Array, units: Array) -> Score:
+def _error_score(
+    metric: str, truth: Array, predicted: Array, units: Array, is_external: bool
+) -> Score:
     """Score the error against that of a constant guess, on a logarithmic scale."""
     is_r2 = metric == "r2"
     if is_r2:
@@ -127,7 +142,8 @@ def _error_score(metric: str, truth: Array, predicted: Array, units: Array) -> S
     ratio, weights = errors.sum() / guessing.sum(), np.full(len(truth), 1 / len(truth))
     influence = errors / (errors.sum() or 1) - guessing / guessing.sum()
     variance, n_units = _unit_variance(influence, weights, units)
-    variance = (_TRAINING_OVERLAP * variance * (n_units - 1) + 1 / n_units) / n_units
+    overlap = 1 if is_external else _TRAINING_OVERLAP
+    variance = (overlap * variance * (n_units - 1) + 1 / n_units) / n_units
     factor = np.exp(_t_limit(n_units) * np.sqrt(variance))
     worst = max(ratio * factor, _if_unlike(ratio, max(ratio, 2 - ratio), n_units))
     best = ratio / factor

@@ -59,7 +59,13 @@ def evaluate(
         )
     scored = _with_model_classes(model, design.take(rows, settled=False))
     held_out = HeldOut(
-        scored, np.arange(len(rows)), 0 * rows, outputs[rows], [], known=model.classes
+        scored,
+        np.arange(len(rows)),
+        0 * rows,
+        outputs[rows],
+        [],
+        known=model.classes,
+        is_external=True,
     )
     metric = check_scoring(scoring, scored)
     scores = {name: held_out.score(name) for name in held_out.metrics}

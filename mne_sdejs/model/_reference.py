@@ -73,8 +73,13 @@ def _live(covariance: pd.DataFrame) -> list[str]:
 
 def _share(covariance: pd.DataFrame, keys: Sequence[str]) -> float:
     """Return the variance of some channels' sum, over the sum of their variances."""
-    part = covariance.loc[list(keys), list(keys)].to_numpy(float)
+    part = _part(covariance, keys)
     return float(part.sum() / part.trace())
+
+
+def _part(covariance: pd.DataFrame, keys: Sequence[str]) -> Array:
+    places = list(map(covariance.index.get_loc, keys))
+    return covariance.to_numpy(float)[np.ix_(places, places)]
 
 
 def _zero_sum(
@@ -82,7 +87,7 @@ def _zero_sum(
 ) -> list[str]:
     """Return all, or two, channels whose mean is zero, unless it nearly was before."""
     live = _live(covariance)
-    part = covariance.loc[live, live].to_numpy(float)
+    part = _part(covariance, live)
     variances = part.diagonal()
     is_opposite = 1 + 2 * part / np.add.outer(variances, variances) < _ZERO
     pairs = [[live[a], live[b]] for a, b in np.argwhere(np.triu(is_opposite))]
@@ -91,7 +96,7 @@ def _zero_sum(
             continue
         if unless is None:
             return keys
-        shared = [key for key in keys if key in _live(unless)]
+        shared = sorted(set(keys) & set(_live(unless)), key=keys.index)
         if 2 * len(shared) > len(keys) and _share(unless, shared) > _NOT_ZERO:
             return shared
     return []
@@ -99,7 +104,7 @@ def _zero_sum(
 
 def _electrode(old: pd.DataFrame, new: pd.DataFrame) -> list[str]:
     """Return a live electrode that was the reference, and so flat, in training."""
-    flat = [key for key in _live(new) if key in old and key not in _live(old)]
+    flat = sorted(set(_live(new)) & (set(old) - set(_live(old))))
     # An electrode that was flat in every file was seldom dead in every file.
     return _best_reference(new, old, [[key] for key in flat], 1 / _BETTER)
 
@@ -133,7 +138,7 @@ def _best_reference(
     keys = sorted(set(_live(source)) & set(_live(target)))
     if len(keys) < _FEWEST_COMPARED or not options:
         return []
-    values, found = source.to_numpy(float), target.loc[keys, keys].to_numpy(float)
+    values, found = source.to_numpy(float), _part(target, keys)
     chosen = np.eye(len(values))[source.index.get_indexer(keys)]
     is_average = _share(source, _live(source)) < _ZERO
 

@@ -23,7 +23,9 @@ def render_evaluation(results: ExternalResults, title: str) -> mne.Report:
         "How well it predicts": score_html(results, results.verdict()) + drawn,
         "Cautions": cautions_html(results.cautions),
         "Whether its features agree": _directions(results.effects),
-        "Recordings": html.table(results.recordings.rename(columns=_heading)),
+        "Recordings": html.table(
+            results.recordings.fillna("").rename(columns=_heading)
+        ),
         "Methods": _methods(results),
     }
     report = mne.Report(title=title, verbose="error")

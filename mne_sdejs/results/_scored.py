@@ -59,7 +59,8 @@ class Scored:
         """
         if not (levels := class_predictions(self)):
             return None
-        return clinical_table(levels, self.held_out.classes, self.prevalence)
+        classes, is_external = self.held_out.classes, self.held_out.is_external
+        return clinical_table(levels, classes, self.prevalence, is_external)
 
     @property
     def _confusions(self) -> dict[str, pd.DataFrame]:

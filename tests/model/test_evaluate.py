@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cohorts import NAMES, RATE, cohort, on_disk, person, study_of, usual_study
+from scipy.stats import binomtest
 from sklearn import metrics
 
 import mne_sdejs as sdejs
@@ -93,6 +94,16 @@ def test_null_labels_seldom_clear_chance(model):
     assert model.evaluate(table).score.beats_chance
     draws = (table.assign(label=rng.permutation(table["label"])) for _ in range(10))
     assert sum(model.evaluate(each).score.beats_chance for each in draws) == 0
+
+
+def test_a_sensitivity_has_about_the_exact_binomial_interval(model):
+    labels = ["patient"] * 20 + ["control"] * 4
+    table = cohort(range(100, 124), lambda raw: raw.crop(0, 4), label=labels)
+    rows = model.evaluate(table).clinical.query("of == 'subjects'")
+    row = rows.query("`class` == 'patient' and metric == 'sensitivity'").iloc[0]
+    exact = binomtest(10, 20).proportion_ci()
+    assert row["value"] == 0.5
+    assert exact.low - 0.03 < row["low"] <= exact.low
 
 
 def test_it_says_which_effects_turn_round(model):
