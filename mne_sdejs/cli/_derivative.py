@@ -66,7 +66,7 @@ def describe_derivative(folder: Path, score: str, other_file: str) -> None:
         ignored.write_text("\n".join([*lines, other_file, ""]), encoding="utf-8")
 
 
-def detects_seizures(classes: list[Any], recording: Path) -> bool:
+def detects_seizures(classes: Any, recording: Path) -> bool:
     """Tell by the classes' names, or by SzCORE's column in the recording's events."""
     own = recording.with_name(events_name(recording, recording.parent).name)
     if any(_SEIZURE.match(str(name)) for name in classes):

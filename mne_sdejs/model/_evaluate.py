@@ -254,12 +254,12 @@ def _detections(
     truth, found, seconds = [], [], 0.0
     for file, source in sources.items():
         events = cohort.true_events(plans[file])
-        is_ours = events["label"].isin(list(map(str, model.classes)))
+        is_ours = events["label"].isin(np.asarray(model.classes, str))
         truth.append(events[is_ours].assign(source=source))
         events = event_table(model, parts[file]).dropna(subset="probability")
         found.append(
             events.rename(columns={"trial_type": "label"}).assign(source=source)
         )
         seconds += plans[file].member.recording.duration
-    both = (pd.concat(tables, ignore_index=True) for tables in (truth, found))
-    return compare_events(*both, seconds)
+    true, marked = (pd.concat(each, ignore_index=True) for each in (truth, found))
+    return compare_events(true, marked, seconds)

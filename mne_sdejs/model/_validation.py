@@ -1,6 +1,6 @@
 """What the study that made a model found out about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from ..evaluation import Score
@@ -44,4 +44,5 @@ class Validation:
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Self:
         """Undo ``asdict``."""
-        return cls(**fields | {"score": fields["score"] and Score(**fields["score"])})
+        stored = cls(**fields)
+        return replace(stored, score=fields["score"] and Score(**fields["score"]))

@@ -34,10 +34,9 @@ class Setup:
             return None
         covariances = [signature.covariance for signature in signatures]
         keys = sorted(set.intersection(*(set(each) for each in covariances)))
-        total = sum(each.loc[keys, keys].to_numpy() for each in covariances)
         return cls(
             keys,
-            total / len(covariances),
+            np.mean([each.loc[keys, keys].to_numpy() for each in covariances], axis=0),
             np.fmin.reduce([signature.spectrum for signature in signatures]),
             _only(s.reference for each in recordings for s in each.signals),
             _only(each.reference for each in recordings),

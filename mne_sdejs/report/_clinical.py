@@ -44,6 +44,8 @@ def clinical_html(scored: Scored) -> str:
     )
     if scored.held_out.repeats.any():
         note += " These use the first repeat of the folds, so each epoch counts once."
+    if scored.held_out.design.covariates:
+        note += " Unlike the score, they do not allow for the covariates."
     return text + html.paragraph(note, "small")
 
 

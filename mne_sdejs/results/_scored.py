@@ -72,8 +72,9 @@ def _by_subject(held_out: HeldOut) -> pd.DataFrame:
     """Average the first repeat's predictions over each subject and true class."""
     design, is_first = held_out.design, held_out.repeats == 0
     rows, subjects = held_out.rows[is_first], design.subjects
-    are_named = subjects is not None and subjects.any()
-    people = (subjects if are_named else design.units)[rows]
+    names, people = None, design.units[rows]
+    if subjects is not None and subjects.any():
+        names, people = subject_names(design.metadata), subjects[rows]
     cases = crossed(people, design.y[rows])
     if design.continuous:
         cases = crossed(people, design.origins["source"].to_numpy()[rows])
@@ -84,8 +85,8 @@ def _by_subject(held_out: HeldOut) -> pd.DataFrame:
         return means.to_numpy().reshape(-1, *values.shape[1:])
 
     table = pd.DataFrame({"unit": design.units[firsts]})
-    if are_named:
-        table.insert(0, "subject", subject_names(design.metadata).to_numpy()[firsts])
+    if names is not None:
+        table.insert(0, "subject", names.to_numpy()[firsts])
     table["true"] = mean(held_out.truth) if design.continuous else design.y[firsts]
     outputs, votes = (
         prediction_columns(mean(each), held_out.classes)
@@ -109,8 +110,8 @@ def score_tables(
     scored: Scored, **more: Score | None
 ) -> dict[str, pd.DataFrame | None]:
     """Return the tables to save, by name. They hold no column that was not used."""
-    scores = [("epochs", score) for score in scored.scores.values()]
-    scores += {"subjects": scored.subject_score, **more}.items()
+    others = {"subjects": scored.subject_score, **more}
+    scores = [*(("epochs", score) for score in scored.scores.values()), *others.items()]
     rows = [{"of": of, **asdict(score)} for of, score in scores if score is not None]
     counts = (
         None if table is None else table.add_prefix("predicted_").reset_index()
