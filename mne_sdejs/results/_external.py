@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..design import Design, plural
+from ..design import TIME_UNITS, Design, plural
 from ..evaluation import HeldOut, Score
 from ..events import Detections
 from . import _words
@@ -51,7 +51,9 @@ class ExternalResults(Scored):
             found.append(
                 "The interval reaches chance: these data do not confirm the model."
             )
-        if self.design.unit != "subject":
+        if self.design.unit in TIME_UNITS:
+            found.append("The interval holds for this one recording, not for others.")
+        elif self.design.unit != "subject":
             found.append(_words.not_of_people(self.design))
         return found + self.notes
 
