@@ -17,8 +17,8 @@ from ._pools import (
 )
 
 _HOW = {
-    VS_OVERALL: ", less its mean over all electrodes,",
-    AREA: ", averaged over a wide area and less its mean over all electrodes,",
+    VS_OVERALL: ", less its mean over the inner electrodes,",
+    AREA: ", averaged over a wide area and less its mean over the inner electrodes,",
     OVERALL: ", averaged over all electrodes,",
     AROUND: ", averaged with the nearest electrodes,",
 }

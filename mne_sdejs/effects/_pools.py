@@ -16,6 +16,7 @@ from scipy.spatial.distance import cdist
 
 from .._utils import Array
 from ..features import Description
+from ..io import standard_position
 from ..table import FeatureTable
 from ._cells import nan_mean
 from ._maxima import Tiers
@@ -48,6 +49,7 @@ _SHARES = {
     f"{AROUND}|{ALONE}": 1.5,
 }
 _FEWEST_CHANNELS = 6
+_RIM, _RIM_METRES = ("Fp1", "Fp2", "F7", "F8", "T7", "T8"), 0.03
 _LENIENCE = 0.2
 _HIGHEST_HERTZ = 45.0
 # Octaves and half octaves, which overlap by half.
@@ -70,13 +72,14 @@ class Pools:
 
     ``weights`` (n_sources, n_profiles) pools them in each channel. ``layers`` has, by
     ending, the profiles that it takes and their weights over the channels. ``columns``
-    describes the result.
+    describes the result. ``inner`` weighs the channels of the mean that is subtracted.
     """
 
     sources: Array
     weights: Array
     layers: dict[str, tuple[Array, Array]]
     columns: pd.DataFrame
+    inner: Array
 
     @classmethod
     def of(cls, table: FeatureTable) -> Self | None:
@@ -97,7 +100,7 @@ class Pools:
         used = np.flatnonzero(weights.any(axis=1))
         sources = len(first) * np.arange(len(names))[:, None] + used
         described = _describe(profiles, layers, table.extractor)
-        return cls(sources, weights[used], layers, described)
+        return cls(sources, weights[used], layers, described, _inner(table.extractor))
 
     def __call__(self, values: Array, with_differences: bool = True) -> Array:
         """Pool values of shape (n_rows, n_channels, n_sources)."""
@@ -110,9 +113,7 @@ class Pools:
             if ending not in (ALONE, VS_OVERALL):
                 pooled = _mean(mix, own, centre)
             if ending.endswith(VS_OVERALL) and with_differences:
-                pooled = pooled - _mean(
-                    np.full((1, len(mix)), 1 / len(mix)), own, centre
-                )
+                pooled = pooled - _mean(self.inner, own, centre)
             parts.append(pooled.reshape(len(grid), -1))
         return np.hstack(parts)
 
@@ -162,6 +163,19 @@ def _mean(mix: Array, values: Array, typical: Array) -> Array:
     return sum(mix @ np.nan_to_num(part) / (mix @ np.isfinite(part)) for part in parts)
 
 
+def _places(extractor: Any) -> Array:
+    info, names = extractor.info_, extractor.ch_names_
+    return np.array([info["chs"][info.ch_names.index(n)]["loc"][:3] for n in names])
+
+
+def _inner(extractor: Any) -> Array:
+    """Weigh the electrodes away from eyes and jaw, whose noise would reach all."""
+    rim = [standard_position(name) for name in _RIM]
+    is_inner = ~(cdist(_places(extractor), rim).min(axis=1) < _RIM_METRES)
+    is_inner |= is_inner.sum() < _FEWEST_CHANNELS
+    return is_inner[None] / is_inner.sum()
+
+
 def _mixes(extractor: Any) -> dict[str, Array]:
     """Return each kind of pool's weights over the channels."""
     names, info = extractor.ch_names_, extractor.info_
@@ -170,7 +184,7 @@ def _mixes(extractor: Any) -> dict[str, Array]:
         return mixes
     mixes[OVERALL] = np.full((1, len(names)), 1 / len(names))
     mixes[VS_OVERALL] = mixes[ALONE]
-    places = np.array([info["chs"][info.ch_names.index(n)]["loc"][:3] for n in names])
+    places = _places(extractor)
     located = np.flatnonzero(np.abs(places).sum(axis=1) > 0)
     if len(located) >= _FEWEST_CHANNELS:
         distances = cdist(places[located], places[located])

@@ -35,7 +35,7 @@ def in_units(table: FeatureTable, feature: pd.Series, values: Any) -> tuple[Any,
         if not re.fullmatch(pattern, plain_statistic(statistic)):
             continue
         if statistic.endswith(VS_OVERALL):
-            offset, unit = 0, f"{unit.split()[0]} re all electrodes"
+            offset, unit = 0, f"{unit.split()[0]} re the inner electrodes"
         channel, names = feature["channel"], extractor.ch_names_
         channel = extractor.bank_.regions.get(channel, [channel])[0]
         kinds = extractor.info_.get_channel_types(

@@ -118,7 +118,8 @@ def _effects(study: Results) -> Iterator[str]:
     if "electrodes" in study.effects:
         yield (
             "Means over nearby frequencies, times and electrodes, and differences "
-            "from the mean of all electrodes, were tested as further features."
+            "from the mean of the electrodes away from the eyes and temples, were "
+            "tested as further features."
         )
     if details["crossed"]:
         yield (

@@ -130,7 +130,7 @@ def test_a_local_effect_is_found_under_noise_that_all_electrodes_share(null):
     found = set(effects["name"][effects["significant"]])
     assert found == {f"{ALPHA}_vs_overall", f"{ALPHA}_area_vs_overall"}
     assert (
-        "less its mean over all electrodes, is higher in 1 than in 0 at P3"
+        "less its mean over the inner electrodes, is higher in 1 than in 0 at P3"
         in summarize_effects(effects)[0]
     )
 
