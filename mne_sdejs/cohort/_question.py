@@ -111,7 +111,7 @@ def _without(table: FeatureTable, is_left_out: Any, why: str) -> FeatureTable:
 
 
 def _check_question(design: Design) -> None:
-    names = []
+    names: list[str] = []
     for name, column in design.variables.items():
         if column.nunique() < 2:
             raise ValueError(

@@ -110,7 +110,7 @@ class Roles:
             pd.notna(each.to_numpy())
             for each in (self.variables, self.covariate_values)
         ]
-        return np.hstack(known).all(axis=1)
+        return np.asarray(np.hstack(known).all(axis=1))
 
     @cached_property
     def confounding(self) -> dict[str, float]:

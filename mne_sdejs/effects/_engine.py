@@ -131,7 +131,8 @@ def _family_wise(
             )
             for tier in outcome.tiers
         ]
-    p_values, critical = map(iter, step_down(tiers, options.alpha))
+    by_tier, levels = step_down(tiers, options.alpha)
+    p_values, critical = iter(by_tier), iter(levels)
     rows, thresholds = [], []
     for outcome in outcomes:
         own = outcome.tiers if outcome else []

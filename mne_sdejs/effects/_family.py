@@ -93,7 +93,7 @@ def _defined(table: FeatureTable, cells: Cells) -> list[Array]:
     """Return each cell's rows, without the epochs in which nothing is defined."""
     if table.undefined is None:
         return list(cells.rows)
-    is_void = table.undefined.all(axis=1)
+    is_void = np.asarray(table.undefined.all(axis=1))
     return [rows[~is_void[rows]] for rows in cells.rows]
 
 

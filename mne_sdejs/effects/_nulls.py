@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -78,12 +78,16 @@ class Null:
             largest = np.full((len(sizes), len(regressors)), -np.inf, np.float32)
             for start in range(0, len(columns), _BLOCK):
                 part = slice(start, start + _BLOCK)
+                rest: tuple[Any, ...]
                 rest = runs[part], ratios[part], floor, self.tail, largest
                 if squares is None:
                     _raise_maxima(values[part] @ x, x[:0], x[:0], x[0], *rest)
                 else:
-                    terms = squares[part] @ variance[0], values[part] @ variance[1]
-                    _raise_maxima(values[part] @ x, *terms, variance[2], *rest)
+                    own, linear = (
+                        squares[part] @ variance[0],
+                        values[part] @ variance[1],
+                    )
+                    _raise_maxima(values[part] @ x, own, linear, variance[2], *rest)
             batches.append(largest)
         signed = np.hstack(batches)
         if is_simple:

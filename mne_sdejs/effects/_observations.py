@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from .._utils import Array, blocks
 from ..design import Contrast, basis
@@ -32,7 +33,7 @@ def observe(
     return values
 
 
-def weighted_sums(weights: Array, means: Array) -> Array:
+def weighted_sums(weights: csr_array, means: Array) -> Array:
     """Return ``weights @ means``, in which a constant feature's change is exactly 0."""
     values = weights @ means
     changes = np.abs(weights.sum(axis=1)) < 1e-9

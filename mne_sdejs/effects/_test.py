@@ -121,7 +121,7 @@ def _draw(
     seed: int,
 ) -> list[Array]:
     """Return each tier's maxima under its null. Tiers with one null share its draws."""
-    found = {}
+    found: dict[int, Array] = {}
     for null in dict.fromkeys(nulls):
         own = [index for index, each in enumerate(nulls) if each is null]
         columns, sizes = (

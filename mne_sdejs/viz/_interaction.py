@@ -1,5 +1,7 @@
 """The interaction plot: a feature's mean in each group and condition."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -54,7 +56,11 @@ def plot_interaction(
         )
         labels.append(", ".join(map(str, key if isinstance(key, tuple) else [key])))
     title = plain([", ".join(map(str, others))])[0]
-    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "fontsize": "small"}
+    beside: dict[str, Any] = {
+        "loc": "upper left",
+        "bbox_to_anchor": (1, 1),
+        "fontsize": "small",
+    }
     ax.legend(handles, plain(labels), title=title, frameon=False, **beside)
     label_columns(ax, levels)
     ax.set(xlabel=plain([across])[0], ylabel=groups["unit"].iloc[0] or "Value")
