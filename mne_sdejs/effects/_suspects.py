@@ -128,6 +128,9 @@ def reach(suspect: Suspect, rows: pd.DataFrame, step: Quality, near: bool) -> Ar
         is_raised = rows["t"].to_numpy() * suspect.sign > 0
         is_mixed &= ~(is_raised & are("log_power(?:_density)?_vs_overall"))
     own = np.append(tops, tops.max())[np.where(is_mixed, -1, places(rows["channel"]))]
+    for row in np.flatnonzero(are("_around$")):
+        members = places(rows["electrodes"].iloc[row].split())
+        own[row] = np.append(tops, tops.max())[members].max()
     # A learnt pattern lies where its first electrode does.
     partner = np.append(tops, 0)[places(rows["partner"])] * ~are("_pattern$")
     reached = low < np.fmax(own, partner)
@@ -143,7 +146,7 @@ def _highest_frequencies(suspect: Suspect, step: Quality, near: bool) -> Array:
         return np.where(suspect.tests["p"].reindex(step.names) <= level, _ALL_HERTZ, 0)
     is_beside = distances(step.electrodes, "Fp1", "Fp2", "F7", "F8") < _BESIDE_METRES
     is_front = ~np.isin(step.names, step.far)
-    is_front |= distances(step.electrodes, "F7", "F8") < _TEMPLE_METRES
+    is_front |= distances(step.electrodes, "F7", "F8", "FT9", "FT10") < _TEMPLE_METRES
     elsewhere = 0 if near else _ELSEWHERE_HERTZ
     return np.select([is_beside, is_front], [_ALL_HERTZ, _FRONT_HERTZ], elsewhere)
 
