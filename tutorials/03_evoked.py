@@ -29,7 +29,8 @@ print(*study.findings, study.verdict(), sep="\n")
 # %%
 # Channels by time
 # ----------------
-# White dots are significant after correction over all features.
+# White dots are significant after correction over all features. Crosses are too, but an
+# artefact could explain them.
 
 viz.plot_time_effects(study.effects, show=False)
 
@@ -38,7 +39,8 @@ viz.plot_time_effects(study.effects, show=False)
 # -----------------------------
 # The effect lies at the sides of the forehead, with opposite signs on the left and the
 # right. That is the pattern of eyes that move to the target, and not of motor cortex.
-# A good score alone would have passed for a brain-computer interface.
+# The study marks it. A good score alone would have passed for a brain-computer
+# interface.
 
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.5), sharey=True, layout="constrained")
 for ax, channel in zip(axes, ["F7", "F8"], strict=True):
