@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -78,7 +78,6 @@ class Null:
             largest = np.full((len(sizes), len(regressors)), -np.inf, np.float32)
             for start in range(0, len(columns), _BLOCK):
                 part = slice(start, start + _BLOCK)
-                rest: tuple[Any, ...]
                 rest = runs[part], ratios[part], floor, self.tail, largest
                 if squares is None:
                     _raise_maxima(values[part] @ x, x[:0], x[:0], x[0], *rest)
@@ -125,7 +124,7 @@ def _raise_maxima(
     constant: Array,
     runs: Array,
     ratios: Array,
-    floor: float,
+    floor: np.float32,
     tail: int,
     largest: Array,
 ) -> None:

@@ -160,7 +160,8 @@ def _mean(mix: Array, values: Array, typical: Array) -> Array:
     if np.isfinite(values).all():
         return mix @ values
     parts = values - typical, typical
-    return sum(mix @ np.nan_to_num(part) / (mix @ np.isfinite(part)) for part in parts)
+    means = [mix @ np.nan_to_num(part) / (mix @ np.isfinite(part)) for part in parts]
+    return means[0] + means[1]
 
 
 def _places(extractor: Any) -> Array:
@@ -212,10 +213,10 @@ def _profiles(columns: pd.DataFrame) -> Iterator[Profile]:
         weights = np.bincount(own, minlength=len(columns)) / len(own)
         return Profile(weights, Description(*names, *band, "", *times), endings)
 
-    for band in np.flatnonzero(measured == BAND_POWER):
-        yield profile(band[None], AROUND, OVERALL, VS_OVERALL, AREA)
-    for band in np.flatnonzero(measured == RELATIVE_POWER):
-        yield profile(band[None], OVERALL)
+    for band in np.argwhere(measured == BAND_POWER):
+        yield profile(band, AROUND, OVERALL, VS_OVERALL, AREA)
+    for band in np.argwhere(measured == RELATIVE_POWER):
+        yield profile(band, OVERALL)
     bins = np.flatnonzero(measured == SPECTRUM)
     hertz = (low[bins] + high[bins]) / 2
     if len(broad := bins[hertz < _HIGHEST_HERTZ]) > 1:
@@ -241,7 +242,7 @@ def _profiles(columns: pd.DataFrame) -> Iterator[Profile]:
     lengths = (stop - start)[windows].round(6)
     for window, length in zip(windows, lengths, strict=True):
         wide = [AROUND, OVERALL, AREA] if length > lengths.min() else []
-        yield profile(window[None], VS_OVERALL, *wide)
+        yield profile(np.array([window]), VS_OVERALL, *wide)
     longest = windows[lengths == lengths.max()]
     # Windows overlap by half, so each adjoins the next but one.
     for pair in zip(longest, longest[2:], strict=False):
@@ -262,7 +263,9 @@ def _describe(
         np.array(extractor.ch_names_, object),
         extractor.bank_.settings.passband,
     )
-    kinds, sites, pairs = [], [], []
+    kinds: list[Description] = []
+    sites: list[tuple[str, str]] = []
+    pairs = []
     for ending, (taken, mix) in layers.items():
         channels = [ALL_CHANNELS] if ending == OVERALL else names
         members = [" ".join(names[row > 0]) for row in mix]
