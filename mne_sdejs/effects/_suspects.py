@@ -23,7 +23,7 @@ _HUM_LEVEL, _HUM_HERTZ = 0.002, 2.0
 # Where muscle differs, it is absent from an electrode whose measure has a larger p.
 _MUSCLE_ABSENT = 0.3
 _RIM = "Fp1", "Fp2", "F7", "F8", "T7", "T8", "P7", "P8", "O1", "O2"
-_BESIDE_METRES, _TEMPLE_METRES = 0.03, 0.05
+_BESIDE_METRES, _TEMPLE_METRES = 0.03, 0.055
 # The eyes reach the front of the head up to the first frequency, and the rest too.
 _FRONT_HERTZ, _ELSEWHERE_HERTZ, _ALL_HERTZ = 13.0, 7.5, 1e9
 # Muscle averages out of these.

@@ -10,11 +10,10 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from .._utils import Array, runs_of
 from ..io import Recording
 from ._layout import Batch, Layout, Step
-from ._scalp import distances, nearest, scalp_electrodes, typical_size
+from ._scalp import far_from_eyes, nearest, scalp_electrodes, typical_size
 
 _LEAST_SWING = 2.5  # in typical standard deviations
 _SMOOTHING_SECONDS, _REACH_SECONDS, _TAPER_SECONDS = 0.008, 0.25, 0.04
-_FAR_METRES = 0.09
 # A blink's field, as shares of the forehead's mean, counted from the far electrodes.
 _FRONTAL_SHARES, _LEAST_POLE_SHARE, _MOST_FAR_SCATTER = (-0.1, 0.6), 0.5, 0.2
 
@@ -41,12 +40,11 @@ class Blinks(Step):
     ) -> Self | None:
         scalp = scalp_electrodes(layout.channels)
         front = nearest(scalp, "Fp1", "Fp2", "F3", "F4")
-        names = np.array([electrode.name for electrode in scalp])
-        far = names[distances(scalp, "Fp1", "Fp2") > _FAR_METRES].tolist()
+        names, far = tuple(each.name for each in scalp), far_from_eyes(scalp)
         if not options.clean or not front or len(far) < 2:
             return None
         limit = _LEAST_SWING * typical_size(scalp, recordings)
-        return cls(tuple(names.tolist()), front[:2], front[2:], tuple(far), limit)
+        return cls(names, front[:2], front[2:], far, limit)
 
     @property
     def inputs(self) -> tuple[str, ...]:

@@ -10,14 +10,15 @@ from scipy import fft
 from .._utils import Array, hum_frequencies, line_prominence
 from ..io import Recording
 from ._layout import Batch, Channel, Layout, Step
-from ._scalp import distances, nearest, scalp_electrodes
+from ._scalp import far_from_eyes, nearest, scalp_electrodes
 
 # The tops of the bands whose power is kept, to weigh muscle against.
 BAND_TOPS = 4.0, 8.0, 13.0, 20.0, 30.0
 # Above the brain's rhythms, and below most filters. Else the top of the beta band.
 MUSCLE_BANDS = (30.0, 40.0), (20.0, 30.0)
 _EYE_TOP = 3.5
-_FAR_METRES = 0.09
+
+Derivation = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Quality(Step):
     """
 
     electrodes: tuple[Channel, ...]
-    eyes: tuple[tuple[tuple[str, ...], tuple[str, ...]], ...]
+    eyes: tuple[Derivation, ...]
     far: tuple[str, ...]
     emg: tuple[str, ...]
     muscle_band: tuple[float, float] | None
@@ -43,9 +44,10 @@ class Quality(Step):
     ) -> Self | None:
         if not (scalp := scalp_electrodes(layout.channels)):
             return None
-        names = np.array([electrode.name for electrode in scalp])
-        far = tuple(names[distances(scalp, "Fp1", "Fp2") > _FAR_METRES].tolist())
-        eyes = [((name,), ()) for name in _everywhere("eog", recordings)]
+        far = far_from_eyes(scalp)
+        eyes: list[Derivation] = [
+            ((name,), ()) for name in _everywhere("eog", recordings)
+        ]
         if poles := nearest(scalp, "Fp1") + nearest(scalp, "Fp2"):
             eyes.append((poles, nearest(scalp, "F3", "F4") or far))
         if sides := nearest(scalp, "F7", "F8"):

@@ -12,6 +12,8 @@ from ._layout import Channel
 DENSE = 8
 # An electrode this near to a standard place, in metres, can take its role.
 _NEAR = 0.04
+# Little of a blink is left this far from the forehead.
+_FAR = 0.09
 
 
 def scalp_electrodes(channels: Sequence[Channel]) -> tuple[Channel, ...]:
@@ -26,6 +28,12 @@ def distances(electrodes: Sequence[Channel], *names: str) -> Array:
     own = np.reshape([electrode.position for electrode in electrodes], (-1, 1, 3))
     places = np.array([standard_position(name) for name in names])
     return np.linalg.norm(own - places, axis=2).min(axis=1)
+
+
+def far_from_eyes(electrodes: Sequence[Channel]) -> tuple[str, ...]:
+    """Name the electrodes behind the frontal row."""
+    away = zip(electrodes, distances(electrodes, "Fp1", "Fp2"), strict=True)
+    return tuple(electrode.name for electrode, metres in away if metres > _FAR)
 
 
 def nearest(electrodes: Sequence[Channel], *names: str) -> tuple[str, ...]:

@@ -48,7 +48,7 @@ class Reference(Step):
 
     def apply(self, batch: Batch, layout: Layout) -> None:
         places = layout.places(self.reference)
-        batch.drop(batch.missing[:, places].all(axis=1), DEAD)
+        batch.drop(np.all(batch.missing[:, places], axis=1), DEAD)
         batch.data[:, layout.electrodes] -= batch.mean_of(places)[:, None]
 
     def describe(self, layout: Layout) -> str:

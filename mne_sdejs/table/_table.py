@@ -71,7 +71,7 @@ class FeatureTable:
     undefined: Array | None = field(default=None, repr=False)
     spatial: Array | None = field(default=None, repr=False, kw_only=True)
     fourier: Array | None = field(default=None, repr=False, kw_only=True)
-    quality: Array | None = field(default=None, repr=False, kw_only=True)
+    quality: Any = field(default=None, repr=False, kw_only=True)
     names: Sequence[str] | None = field(default=None, repr=False, kw_only=True)
     skipped: dict[str, str] = field(default_factory=dict, kw_only=True)
     reading: dict[str, Any] = field(default_factory=dict, kw_only=True)

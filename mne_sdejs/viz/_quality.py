@@ -54,7 +54,7 @@ def plot_quality(
     for ax, name in zip(axes, names, strict=True):
         values = quality[name].to_numpy()
         is_outlier = quality["outlier"].str.contains(name).to_numpy(bool)
-        edges = np.where(is_outlier, "black", "none")
+        edges = np.where(is_outlier, "black", "none").tolist()
         get_axes(ax).scatter(
             places, values, 16, np.take(COLOURS, codes), edgecolors=edges
         )
