@@ -77,8 +77,10 @@ def _explains(
     values = confound.values.set_axis(design.metadata.index)
     design = design.take(np.arange(len(design)))
     design = replace(design, metadata=design.metadata.assign(**{name: values}))
-    role = "categorical" if values.dtype == "category" else "numeric"
-    design = replace(design, **{role: [*getattr(design, role), name]})
+    if values.dtype == "category":
+        design = replace(design, categorical=[*design.categorical, name])
+    else:
+        design = replace(design, numeric=[*design.numeric, name])
     own = effects_of(replace(table, design=_swapped(design, name)), n_draws=2)
     least = own.groupby("name")["p"].min() * own["contrast"].nunique()
     is_related = ~(least.reindex(rows["name"]) > _LEVEL).to_numpy()
