@@ -40,6 +40,8 @@ _MUSCLE_HERTZ, _MUSCLE_CENTRE_HERTZ = 18.0, 22.0
 _LOW_QUANTILE = 0.25
 # An effect holds without an artefact if its t keeps this share.
 _KEPT_SHARE = 0.8
+# This share is enough for a power that is lower where the eyes are more active.
+_CONTRARY_SHARE = 0.5
 # Above this quantile of a measure of the eyes, an epoch is not quiet.
 _QUIET_QUANTILE = 0.75
 
@@ -105,18 +107,20 @@ def _holds(
     """Tell which effects are still there when they are tested without the artefact."""
     again = again.reindex(pd.MultiIndex.from_frame(rows[["contrast", "name"]]))
     share = again["t"].to_numpy() / rows["t"].to_numpy()
+    # An artefact only adds power, so it cannot explain less of it.
+    is_contrary = (rows["t"] * suspect.sign < 0) & (rows["family"] != POOLED)
     if suspect.kind == MUSCLE:
         is_slow = rows["fmin"] < _MUSCLE_HERTZ
         is_slow &= rows["fmin"] + rows["fmax"] < 2 * _MUSCLE_CENTRE_HERTZ
-        # Muscle only adds power, so it cannot explain less of it.
-        is_contrary = (rows["t"] * suspect.sign < 0) & (rows["family"] != POOLED)
         return ((share >= _KEPT_SHARE) & (is_slow | is_contrary)).to_numpy()
     # The quiet epochs are fewer, so an effect that is significant in them holds too.
     is_clear = (share > 0) & (again["p"].to_numpy() * len(rows) <= LEVEL / 5)
     # Small movements are left in them, which shift the amplitude near the eyes.
     is_power = rows["statistic"].str.contains("log_power|log_energy").to_numpy(bool)
     is_near = reach(suspect, rows, step, near=True)
-    return np.where(is_near, is_clear & is_power, is_clear | (share >= _KEPT_SHARE))
+    holds = np.where(is_near, is_clear & is_power, is_clear | (share >= _KEPT_SHARE))
+    # Removing blinks can lower power a little, but not in the quiet epochs.
+    return holds | (is_power & is_contrary.to_numpy() & (share >= _CONTRARY_SHARE))
 
 
 def _without_eyes(table: FeatureTable) -> FeatureTable:
