@@ -97,3 +97,11 @@ def _sum_products(rows: Array, others: Array, lags: Array, products: Array) -> N
             for i in range(len(later)):
                 total += rows[row, i] * later[i]
             products[row, index] = total
+
+
+def sorted_quantiles(rows: Array, levels: Array) -> Array:
+    """Return quantiles as `numpy.quantile` does; one vectorised sort is quicker."""
+    ordered = np.sort(rows, axis=1)
+    below, fraction = np.divmod(levels * (rows.shape[1] - 1), 1)
+    index = below.astype(int)
+    return ordered[:, index] * (1 - fraction) + ordered[:, index + 1] * fraction

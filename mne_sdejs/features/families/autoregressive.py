@@ -3,10 +3,9 @@
 from collections.abc import Generator, Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from ..._utils import Array, standardise
+from ..._utils import Array, jit, standardise
 from .._batch import Batch, Columns
 from ._statistics import lagged_products
 from .spectral import usable_spectrum
@@ -24,9 +23,8 @@ def autoregressive(batch: Batch) -> Iterator[Columns]:
         batch.unit * _taper(batch.n_times), np.arange(order + 1)
     )
     coefficients = yield from _describe_model("", covariances)
-    past = sliding_window_view(batch.unit[:, :-1], batch.n_times - order, axis=1)
-    predicted = np.einsum("ijk,ij->ik", past, coefficients[:, ::-1])
-    residuals = batch.unit[:, order:] - predicted
+    residuals = batch.unit[:, order:].copy()
+    _subtract_predictions(batch.unit, coefficients, residuals)
     yield from describe_distribution(batch, "ar_residual", residuals)
     yield from _describe_bursts(batch, standardise(np.abs(residuals))[0])
 
@@ -62,7 +60,8 @@ def _describe_model(
 ) -> Generator[Columns, None, Array]:
     """Yield a model's columns, and return its coefficients."""
     covariances[:, 0] *= 1 + NOISE_FLOOR
-    coefficients, partial = _levinson(covariances)
+    coefficients, partial = np.empty((2, len(covariances), covariances.shape[1] - 1))
+    _levinson(covariances, coefficients, partial)
     for name, values in (
         ("ar_coefficient", coefficients),
         ("partial_correlation", partial),
@@ -79,15 +78,29 @@ def _taper(n_times: int) -> Array:
     return ramp * ramp * (3 - 2 * ramp)
 
 
-def _levinson(covariances: Array) -> tuple[Array, Array]:
-    """Return each row's coefficients and partial autocorrelations."""
-    models, partial = np.empty((2, len(covariances), covariances.shape[1] - 1))
-    error = covariances[:, 0]
-    for size in range(models.shape[1]):
-        known = models[:, :size]
-        explained = np.vecdot(known, covariances[:, size:0:-1])
-        reflection = (covariances[:, size + 1] - explained) / error
-        known -= reflection[:, None] * known[:, ::-1]
-        models[:, size] = partial[:, size] = reflection
-        error = error * (1 - reflection**2)
-    return models, partial
+@jit
+def _levinson(covariances: Array, models: Array, partial: Array) -> None:
+    n_rows, order = models.shape
+    for row in range(n_rows):
+        error = covariances[row, 0]
+        for size in range(order):
+            unexplained = covariances[row, size + 1]
+            for i in range(size):
+                unexplained -= models[row, i] * covariances[row, size - i]
+            reflection = unexplained / error
+            for i in range((size + 1) // 2):
+                near, far = models[row, i], models[row, size - 1 - i]
+                models[row, i] = near - reflection * far
+                models[row, size - 1 - i] = far - reflection * near
+            models[row, size] = partial[row, size] = reflection
+            error *= 1 - reflection * reflection
+
+
+@jit
+def _subtract_predictions(signals: Array, models: Array, residuals: Array) -> None:
+    n_rows, order = models.shape
+    for row in range(n_rows):
+        for lag in range(order):
+            weight, past = models[row, lag], signals[row, order - 1 - lag :]
+            for i in range(residuals.shape[1]):
+                residuals[row, i] -= weight * past[i]

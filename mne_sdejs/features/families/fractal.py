@@ -12,8 +12,8 @@ from .time import unit_steps
 def higuchi(batch: Batch) -> Iterator[Columns]:
     """Higuchi's fractal dimension."""
     kmax = min(batch.settings.higuchi_kmax, batch.n_times // 4)
+    lengths = _curve_lengths(batch.unit, kmax)
     steps = np.arange(1, kmax + 1)
-    lengths = np.column_stack([_curve_length(batch.unit, k) for k in steps])
     yield Columns("higuchi_dimension", -slope(np.log(steps), floored_log(lengths)))
 
 
@@ -53,11 +53,23 @@ def _window_sizes(smallest: int, largest: float, ratio: float) -> Array:
     return np.unique((smallest * ratio ** np.arange(count)).astype(np.int64))
 
 
-def _curve_length(signals: Array, k: int) -> Array:
-    n, changes = signals.shape[1], signals[:, k:] - signals[:, :-k]
-    # Each step counts by the number of steps in its own subsampled curve.
-    weights = (n - 1) / ((n - 1 - np.arange(n - k) % k) // k * k**3)
-    return np.vecdot(np.abs(changes, out=changes), weights)
+def _curve_lengths(signals: Array, kmax: int) -> Array:
+    n, lengths = signals.shape[1], np.empty((kmax, len(signals)))
+    for k, out in enumerate(lengths, 1):
+        # Each step counts by the number of steps in its own subsampled curve.
+        weights = (n - 1) / ((n - 1 - np.arange(k)) // k * k**3)
+        _sum_steps(signals, k, np.tile(weights, n // k), out)
+    return lengths.T
+
+
+@jit
+def _sum_steps(signals: Array, k: int, weights: Array, lengths: Array) -> None:
+    for row in range(len(signals)):
+        x, later = signals[row], signals[row, k:]
+        total = 0.0
+        for i in range(len(later)):
+            total += weights[i] * abs(later[i] - x[i])
+        lengths[row] = total
 
 
 @jit

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._utils import Array, jit
 from .._batch import Batch, Columns, floored_log
-from ._statistics import Steps, lagged_products, moments, steps
+from ._statistics import Steps, lagged_products, moments, sorted_quantiles, steps
 
 QUANTILE_PERCENTS = (1, 5, 25, 50, 75, 95, 99)
 
@@ -30,8 +30,7 @@ def shape(batch: Batch) -> Iterator[Columns]:
 
 def quantiles(batch: Batch) -> Iterator[Columns]:
     """Quantiles from 1 to 99%, in standard deviations from the mean."""
-    # A vectorised sort is quicker than the partitions that it spares NumPy.
-    values = np.percentile(np.sort(batch.unit), QUANTILE_PERCENTS, axis=1).T
+    values = sorted_quantiles(batch.unit, np.array(QUANTILE_PERCENTS) / 100)
     yield Columns([f"quantile_{percent}" for percent in QUANTILE_PERCENTS], values)
 
 
