@@ -112,6 +112,11 @@ def _holds(
     if suspect.kind == MUSCLE:
         is_slow = rows["fmin"] < _MUSCLE_HERTZ
         is_slow &= rows["fmin"] + rows["fmax"] < 2 * _MUSCLE_CENTRE_HERTZ
+        # What is compared with other bands or electrodes falls as muscle rises there.
+        is_compared = rows["statistic"].str.contains("relative|_vs_")
+        is_slow &= ~is_compared | (rows["fmax"] < _FAINT_HERTZ) & (
+            rows["t"] * suspect.sign >= 0
+        )
         return ((share >= _KEPT_SHARE) & (is_slow | is_contrary)).to_numpy()
     # The quiet epochs are fewer, so an effect that is significant in them holds too.
     is_clear = (share > 0) & (again["p"].to_numpy() * len(rows) <= LEVEL / 5)
@@ -143,8 +148,9 @@ def _without_muscle(table: FeatureTable) -> FeatureTable:
     chosen = np.flatnonzero(np.isin(measures(columns), _POWERS))
     names = table.recipe.find(Quality).names
     places = pd.Index(names).get_indexer(columns["channel"].iloc[chosen])
-    # A bin or node that ends just above a band belongs to it.
-    bands = np.searchsorted(BAND_TOPS[:-1], columns["fmax"].iloc[chosen] - 1)
+    # The edge of a band is weaker than its middle, so it counts with the next band.
+    tops = columns["fmax"].iloc[chosen] + (measures(columns)[chosen] != BAND_POWER)
+    bands = np.searchsorted(BAND_TOPS[:-1], tops)
     own = pd.DataFrame(table.quality["bands"].reshape(len(table), -1))
     usual = own.quantile(_LOW_QUANTILE).to_numpy().reshape(len(names), -1)
     shares = np.exp(table.quality["muscle"][:, : len(names), None] - usual)

@@ -4,7 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from recordings import extract, labelled, make_raw
-from scalp import RATE, TIMES, alpha, blinks, brain, cohort, field, muscle, raw_of
+from scalp import (
+    RATE,
+    TIMES,
+    alpha,
+    blinks,
+    brain,
+    cohort,
+    coloured,
+    field,
+    muscle,
+    raw_of,
+)
 
 from mne_sdejs import FeatureExtractor, find_effects, summarize_effects
 from mne_sdejs.cohort import as_table
@@ -99,3 +110,14 @@ def test_arrays_and_plain_tables_have_the_column_too():
     extractor = FeatureExtractor(sfreq=RATE, features="hjorth")
     table = as_table(data, np.arange(20) % 2, extractor=extractor)
     assert find_effects(table)["artefact"].isna().all()
+
+
+def test_muscle_at_the_upper_edge_of_alpha_is_marked():
+    def tense(seed):
+        noise = coloured(np.random.default_rng([3, seed]), 1, 11, 20)
+        faster = coloured(np.random.default_rng([4, seed]), 1, 20, 62)
+        return 2e-6 * field(T3=1, T4=1) * (2 * noise + faster)
+
+    rows, _ = significant(cohort(tense, features=["log_spectrum"]))
+    marks = rows.set_index("name")["artefact"]
+    assert marks["T3 11.5-12.5 Hz log_power_density"] == "muscle"
