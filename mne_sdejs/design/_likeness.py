@@ -37,7 +37,7 @@ def coarse_spectra(epochs: Array, sfreq: float) -> Array:
     n_times = epochs.shape[2]
     centred = (epochs - epochs.mean(axis=2, keepdims=True)) * np.hanning(n_times)
     edges = np.unique(np.ceil(_BAND_EDGES * n_times / sfreq).clip(1, n_times // 2))
-    terms = fft.rfft(centred)[..., : int(edges[-1]) + 1]
+    terms = fft.rfft(centred.astype(np.float32))[..., : int(edges[-1]) + 1]
     squares = terms.real**2 + terms.imag**2
     power = np.add.reduceat(
         squares, edges[: max(1, len(edges) - 1)].astype(int), axis=2
@@ -46,8 +46,8 @@ def coarse_spectra(epochs: Array, sfreq: float) -> Array:
     # Each frequency counts alike, in a few channels from all over the cap.
     low, high = (np.array(_CORRELATION_BAND) * n_times / sfreq).astype(int)
     chosen = np.s_[:, :: -(-epochs.shape[1] // _MOST_CORRELATED), low : high + 1]
-    white = terms[chosen] / np.sqrt(squares[chosen].mean(axis=1, keepdims=True) + 1e-60)
-    white = white.view(float)
+    white = terms[chosen] / np.sqrt(squares[chosen].mean(axis=1, keepdims=True) + 1e-37)
+    white = white.view(np.float32)
     white /= np.linalg.norm(white, axis=2, keepdims=True) + 1e-30
     first, second = np.triu_indices(white.shape[1], 1)
     fields = {

@@ -19,6 +19,7 @@ from ..design import Design, Split, find_confounds
 from ..effects import changes_of, marked_effects
 from ..evaluation import (
     HeldOut,
+    Score,
     check_scoring,
     permutation_p,
     predict_from_covariates,
@@ -179,15 +180,18 @@ def run_study(
         table = wary(table, background is not None)
         return predict_held_out(blank, table, split(table.design), n_jobs)
 
-    def fit() -> Any:
+    def fit() -> tuple[Any, Score | None]:
         training = _adjusted(wary(table, background is not None))
-        return clone(blank).fit(training, design.y, design.units)
+        decoder = clone(blank).fit(training, design.y, design.units)
+        if design.obstacle:
+            return decoder, None
+        return decoder, score_artefacts(table, split(design), metric)
 
     if table.X.nbytes > _MOST_BYTES_IN_PARALLEL:
         n_jobs = 1
     with in_background(fit, n_jobs) as fitting:
         held_out = None if design.obstacle else predict(table)
-    decoder = fitting.result()
+    decoder, artefact_score = fitting.result()
     if changes is not None:
         # Epochs are not changes, so this decoder must not take them.
         decoder.extractor_ = None
@@ -219,7 +223,7 @@ def run_study(
         covariate_score,
         stability_index(held_out.selections, len(ranking)),
         background,
-        artefact_score=score_artefacts(table, split(design), metric),
+        artefact_score=artefact_score,
     )
     return _with_confounds(study)
 

@@ -111,7 +111,7 @@ def test_a_flat_channel_is_inferred_from_the_others():
 
 
 def test_spatial_features_alone_make_no_table():
-    with pytest.raises(ValueError, match="learnt by a decoder"):
+    with pytest.raises(ValueError, match="stand beside a table of others"):
         FeatureExtractor(sfreq=SFREQ, features="spatial").fit(mixed_noise())
 
 
