@@ -106,7 +106,7 @@ def _as_values(design: Design, column: pd.Series) -> pd.Series:
     if column.dtype.kind == "O":
         column = column.map(str, na_action="ignore")
     numbers = as_numbers(column)
-    if numbers is None or design.holds_codes(pd.Series(numbers)):
+    if numbers is None or count(numbers) < 3 or design.holds_codes(pd.Series(numbers)):
         words = column.astype(str).mask(is_missing(column), "missing")
         return words.astype("category")
     return pd.Series(numbers).fillna(np.nanmean(numbers))
