@@ -19,6 +19,7 @@ from ._values import as_numbers, is_missing
 MACHINE_FACTS = ("sampling rate", "channel count", "filters")
 HEADER_FACTS = (*MACHINE_FACTS, "recording date", "recording length")
 _LEVEL = 0.05
+_CURVED = "in a U shape, so its square matters too"
 _OUR_COLUMNS = ("recording", "event", "onset", "marker", "label", EVENT_NAME)
 
 
@@ -50,13 +51,17 @@ def find_confounds(design: Design) -> list[Confound]:
         for variable, target in design.variables.items():
             if _restates(design, target, values):
                 continue
-            share, p = _association(design, target, values)
+            form, (share, p), detail = values, _association(design, target, values), ""
+            if p > _LEVEL and values.dtype != "category":
+                # The youngest and the oldest may be alike, and unlike the others.
+                form, detail = (values - values.mean()) ** 2, _CURVED
+                share, p = _association(design, target, form)
             if p <= _LEVEL:
                 follows = target.dtype == "category" and is_nested(target, values)
                 separable = not follows and share < 0.999
-                detail = _detail(design, target, values)
+                detail = detail or _detail(design, target, values)
                 facts = name, source, str(variable), share, p, separable, detail
-                found.append(Confound(*facts, values))
+                found.append(Confound(*facts, form))
     return sorted(found, key=lambda each: -round(each.share, 6))
 
 

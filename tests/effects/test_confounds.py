@@ -67,6 +67,15 @@ def test_age_explains_what_follows_it():
     assert unmarked(effects).empty
 
 
+def test_age_explains_what_follows_it_in_a_u_shape():
+    distance = 5 + 12 * IS_ILL + 5 * np.sin(3 * WHO)
+    age = 50 + distance * np.where(WHO // 2 % 2, 1, -1)
+    effects = sdejs.find_effects(cohort(np.exp(distance**2 / 500), age=age))
+    assert effects["significant"].any()
+    assert unmarked(effects).empty
+    assert "U shape" in sdejs.summarize_effects(effects)[0]
+
+
 def test_a_symptom_that_the_signals_do_not_follow_marks_nothing():
     severity = 20 * IS_ILL + 3 * np.random.default_rng(0).standard_normal(48)
     study = sdejs.run_study(cohort(np.ones(48), 0.5, severity=severity), n_repeats=1)
